@@ -1,0 +1,1 @@
+"""Bayesian forecasting of one patient's drug concentrations."""
