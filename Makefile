@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# --all rebuilds every page: an incremental build would miss a broken reference.
+BUILD := $(BIN)/jupyter-book build . -W -n --keep-going --all
+
+# The problems are small, so more threads only compete with each other.
+export OPENBLAS_NUM_THREADS := 1
+export OMP_NUM_THREADS := 1
+
+.PHONY: book test lab refresh pdf lint benchmark
+
+book: | .venv
+	$(BUILD)
+
+test: | .venv
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lab: | .venv
+	$(BIN)/jupyter lab book/welcome.ipynb --ServerApp.root_dir=.
+
+refresh: | .venv
+	$(BIN)/python book/tools/refresh.py
+
+pdf: | .venv
+	$(BUILD) --builder pdflatex
+
+lint: | .venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: | .venv-benchmark
+	.venv-benchmark/bin/python benchmarks/peers.py
+	.venv-benchmark/bin/python benchmarks/calls.py
+
+# A failed or interrupted install is removed, so that the next run starts again.
+.venv: PACKAGES := -r requirements.txt
+.venv-benchmark: PACKAGES := -e ".[benchmark]"
+.venv .venv-benchmark:
+	trap 'rm -rf $@; exit 1' INT TERM; \
+	$(PYTHON) -m venv $@ && $@/bin/python -m pip install $(PACKAGES) || { rm -rf $@; exit 1; }
