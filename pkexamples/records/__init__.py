@@ -1,7 +1,8 @@
 """Tables in the NONMEM layout, read as patients.
 
 `sources` opens a file or DataFrame as a `table` of cells, `columns` checks its header, `clock`
-reads its times, `events` turns rows into doses and levels, and `patients` gathers them by ID.
+reads its times, and `events` turns rows into doses and levels. `patients` gathers them by ID,
+and `chart_checks` looks over each patient's rows together.
 """
 
 from pkexamples.records.patients import read_patients

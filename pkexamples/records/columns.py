@@ -8,12 +8,13 @@ RESERVED = ("ID", "TIME", "AMT", "DV", "RATE", "DUR", "II", "ADDL", "SS", "EVID"
 
 # Other names for our columns. Taken for covariates, they would merge patients or lose doses.
 _LOOKALIKES = {
-    "ID": "SUBJECT SUBJ SUBJID USUBJID SUBJECTID PATIENT PATIENTID PATID PTID PID MRN",
+    "ID": "SUBJECT SUBJ SUBJID USUBJID SUBJECTID PATIENT PATIENTID PATID PTID PID MRN NAME",
     "AMT": "DOSE AMOUNT",
     "DV": "CONC CONCENTRATION LEVEL OBS OBSERVATION Y",
     "DUR": "DURATION TINF INF INFUSION INFDUR",
     "II": "INTERVAL TAU",
     "SS": "STEADY",
+    "CMT": "COMPARTMENT ROUTE",
 }
 _MEANT = {name: name for name in RESERVED} | {
     other: name for name, others in _LOOKALIKES.items() for other in others.split()
@@ -30,23 +31,12 @@ _UNSUPPORTED = {
 
 def check_columns(table: Table) -> None:
     """Refuse a column that looks like one of ours, or that asks for something we don't do."""
-    present = set(table.columns)
-    if "RATE" in present:
-        present.add("DUR")  # either one describes an infusion
     for name in table.columns:
-        if name in RESERVED:
-            continue
-        first_word = re.split(r"[\W_]", name)[0]
-        if first_word in RESERVED and re.fullmatch(r"\w+\.\d+", name):  # as pandas renames it
-            raise ValueError(f"column {first_word}: two columns have this name; keep one")
-        if (meant := _MEANT.get(first_word)) and meant not in present:
-            raise ValueError(
-                f"column {name}: name it {meant} if that is what it holds (units are never "
-                "converted); otherwise give it a different name"
-            )
+        if name not in RESERVED:
+            _check_name(table, name)
     for names, advice in _UNSUPPORTED.items():
-        for name in filter(present.__contains__, names.split()):
-            values = table.read(name, table.number_or_text, 0.0)
+        for name in filter(table.columns.__contains__, names.split()):
+            values = table.read(name, table.number_or_text, None)
             for row, value in zip(table.rows, values, strict=True):
                 if value and str(value).upper() not in ("N", "NO"):
                     cause = f"{value!r} is not supported: {advice}, and remove this column"
@@ -55,3 +45,22 @@ def check_columns(table: Table) -> None:
     for row, cell in zip(table.rows, table.columns[first], strict=True):
         if isinstance(cell, str) and cell.startswith("#"):
             raise refusal(row, first, f"{cell!r} may be a comment: delete the row or the #")
+
+
+def _check_name(table: Table, name: str) -> None:
+    words = re.split(r"[\W_]", name)
+    if words[0] in RESERVED and re.fullmatch(r"\w+\.\d+", name):  # as pandas renames it
+        raise ValueError(f"column {words[0]}: two columns have this name; keep one")
+    meant = "ID" if words[-1] == "ID" else _MEANT.get(words[0])
+    if meant is None or meant in table.columns:
+        return
+    cells = set(table.columns[name]) - {None}
+    if meant in ("ID", "CMT"):
+        matters = len(cells) > 1
+    else:
+        matters = meant == "SS" or any(re.match(r"[<\d.]", str(cell)) for cell in cells)
+    if matters:
+        raise ValueError(
+            f"column {name}: if it stands for {meant}, name it {meant} and write it as NONMEM "
+            "would (units are never converted); otherwise give it a different name"
+        )

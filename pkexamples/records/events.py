@@ -28,6 +28,14 @@ class Record(NamedTuple):
     cmt: int
 
 
+class Entry(NamedTuple):
+    """A record with its time (h), and the covariates written on its row."""
+
+    time: float
+    record: Record
+    covariates: dict[str, Any]
+
+
 def read_records(table: Table) -> list[Record]:
     """Return the record on each row of `table`."""
 
@@ -81,12 +89,14 @@ def row_events(
         raise refusal(row, "ADDL" if record.addl else "SS", "this belongs on a row with a dose")
     if evid or record.mdv:
         return [*resets]
+    if level and level.value:
+        return [level]
+    if record.evid is None and (record.rate or record.dur or record.ii):
+        raise refusal(row, "AMT", "the row describes a dose but has no amount")
     if level:
         return [level]
     if record.mdv == 0:
         raise refusal(row, "DV", "the level is missing, but MDV is 0")
-    if record.evid is None and (record.rate or record.dur or record.ii):
-        raise refusal(row, "AMT", "the row describes a dose but has no amount")
     for name in ("AMT", "DV"):
         if name not in table.columns:
             raise refusal(row, name, f"the row has no dose or level, and no column is named {name}")

@@ -2,23 +2,18 @@
 
 import re
 from collections import defaultdict
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 from pkexamples.patient import CovariateChange, Dose, Level, Patient, Reset, tidy_time
+from pkexamples.records.chart_checks import check_assay, check_clock_runs_on, check_occasions
 from pkexamples.records.clock import hours, read_times
 from pkexamples.records.columns import RESERVED, check_columns
-from pkexamples.records.events import Record, read_records, row_events
+from pkexamples.records.events import Entry, read_records, row_events
 from pkexamples.records.sources import Source, open_table
 from pkexamples.records.table import Table, refusal
 
 _ID_SAVED_AS_FLOAT = re.compile(r"(0|[1-9]\d*)([.,]0+|([.,]\d+)?[eE]\+\d+)", re.ASCII)
-
-
-class _Entry(NamedTuple):
-    time: float
-    record: Record
-    covariates: dict[str, Any]  # only those written on this row
 
 
 def read_patients(source: Source) -> dict[str, Patient]:
@@ -65,7 +60,7 @@ def read_patients(source: Source) -> dict[str, Patient]:
     for key, places in _places_by_id(table).items():
         elapsed = hours([times[place] for place in places])
         entries = [
-            _Entry(time, records[place], covariates[place])
+            Entry(time, records[place], covariates[place])
             for time, place in zip(elapsed, places, strict=True)
         ]
         patients[key] = _patient(table, key, entries)
@@ -89,18 +84,15 @@ def _places_by_id(table: Table) -> dict[str, list[int]]:
     return places
 
 
-def _patient(table: Table, key: str, entries: list[_Entry]) -> Patient:
-    _check_clock_runs_on(entries)
+def _patient(table: Table, key: str, entries: list[Entry]) -> Patient:
+    check_clock_runs_on(entries)
     entries = sorted(entries, key=lambda entry: tidy_time(entry.time))  # ties keep file order
-    _check_occasions(entries)
+    check_occasions(entries)
     events: dict[type, list[Any]] = {Dose: [], Level: [], Reset: []}
-    measured = []
     for time, record, given in entries:
         for event in row_events(table, record, time, has_covariates=bool(given)):
             events[type(event)].append(event)
-            if isinstance(event, Level):
-                measured.append((event, given))
-    _check_assay(measured)
+    check_assay(entries, events[Level])
     start, changes = _covariate_history(entries)
     try:
         return Patient(events[Dose], events[Level], start, changes, events[Reset])
@@ -108,7 +100,7 @@ def _patient(table: Table, key: str, entries: list[_Entry]) -> Patient:
         raise ValueError(f"ID {key}: {cause}") from None
 
 
-def _covariate_history(entries: list[_Entry]) -> tuple[dict[str, Any], list[CovariateChange]]:
+def _covariate_history(entries: list[Entry]) -> tuple[dict[str, Any], list[CovariateChange]]:
     """Apply NONMEM's rule: a record's values hold since the record before it."""
     start: dict[str, Any] = {}
     for entry in entries:
@@ -123,41 +115,3 @@ def _covariate_history(entries: list[_Entry]) -> tuple[dict[str, Any], list[Cova
                 CovariateChange(before.time, new, row=before.record.row, source_row=record.row)
             )
     return start, changes
-
-
-def _check_clock_runs_on(entries: list[_Entry]) -> None:
-    """Refuse a clock that restarts at a reset, since sorting would shuffle the occasions."""
-    latest_reset = None
-    so_far = accumulate((entry.time for entry in entries), max)
-    for (time, record, _), latest in zip(entries, so_far, strict=True):
-        if record.evid in (3, 4):
-            latest_reset = latest
-        if latest_reset is not None and time < latest_reset:
-            raise refusal(
-                record.row,
-                "TIME",
-                "the clock goes back across a reset (EVID 3 or 4). Let the time run on, or give "
-                "each occasion its own ID",
-            )
-
-
-def _check_occasions(entries: list[_Entry]) -> None:
-    """Refuse numbered occasions that overlap in time."""
-    numbered = [entry for entry in entries if isinstance(entry.covariates.get("OCC"), float)]
-    for before, entry in pairwise(numbered):
-        if 0 < entry.covariates["OCC"] < before.covariates["OCC"]:
-            cause = "occasions overlap in time. Let the time run on, or give each its own ID"
-            raise refusal(entry.record.row, "OCC", cause)
-
-
-def _check_assay(measured: list[tuple[Any, dict[str, Any]]]) -> None:
-    """Refuse levels that their row marks as another kind of measurement, or as below a limit."""
-    kinds: dict[str, Any] = {}
-    for level, given in measured:
-        for name, value in given.items():
-            if name in ("DVID", "YTYPE", "OBSID") and kinds.setdefault(name, value) != value:
-                raise refusal(level.row, name, "keep only the rows for one kind of measurement")
-            is_limit = name in ("LLOQ", "LOQ") and isinstance(value, float) and value > 0
-            if is_limit and level.value < value and not level.below_limit:
-                cause = f"{level.value:g} is below {name}: write <{value:g}, or remove {name}"
-                raise refusal(level.row, "DV", cause)

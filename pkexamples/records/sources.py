@@ -52,8 +52,8 @@ def open_table(source: Source) -> Table:
 def _from_text(text: str) -> Table:
     for separator in ",;\t":
         lines = islice(io.StringIO(text, newline=None), HEADER_WITHIN)
-        split = ((0, line.replace('"', "").split(separator)) for line in lines)
-        if _find_header(split):
+        split = (line.replace('"', "").split(separator) for line in lines)
+        if _find_header(enumerate(split, start=1)):
             return _table(_csv_rows(text, separator), separator)
     raise ValueError(NO_HEADER)
 
@@ -132,10 +132,15 @@ def _values(rows: Iterable[Any]) -> Iterator[Row]:
 
 def _find_header(rows: Iterator[Row]) -> list[str]:
     """Return the names in the first row that has TIME, passing over any title above it."""
-    for _, cells in islice(rows, HEADER_WITHIN):
+    data_above = None
+    for number, cells in islice(rows, HEADER_WITHIN):
         names = ["" if cell is None else str(cell).lstrip("# ").strip().upper() for cell in cells]
         if "TIME" in names:
+            if data_above:
+                raise ValueError(f"row {data_above} holds numbers but stands above the header")
             return names
+        if sum(name.replace(".", "").isdigit() for name in names) > 1:
+            data_above = number
     return []
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 Cell = float | str | None  # None is a missing value
 T = TypeVar("T")
+M = TypeVar("M")
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
@@ -27,7 +28,7 @@ class Table:
     rows: list[int]
     separator: str = ""
 
-    def read(self, column: str, parse: Callable[[float | str], T], missing: T) -> list[T]:
+    def read(self, column: str, parse: Callable[[float | str], T], missing: M) -> list[T | M]:
         """Parse each distinct cell of a column once; an absent column is all `missing`."""
         cells = self.columns.get(column) or [None] * len(self.rows)
         values = {}
