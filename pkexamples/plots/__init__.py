@@ -1,5 +1,6 @@
 """Figures in one style. Matplotlib is imported only when one is drawn."""
 
+from pkexamples.plots.forecasts import forecast
 from pkexamples.plots.marks import (
     Axis,
     Band,
@@ -14,6 +15,7 @@ from pkexamples.plots.marks import (
 )
 from pkexamples.plots.slider import slider
 from pkexamples.plots.style import COLORS, LINES, figure, legend
+from pkexamples.plots.summaries import distribution, prior_and_posterior
 
 __all__ = [
     "COLORS",
@@ -28,7 +30,10 @@ __all__ = [
     "Readout",
     "Stems",
     "VLine",
+    "distribution",
     "figure",
+    "forecast",
     "legend",
+    "prior_and_posterior",
     "slider",
 ]

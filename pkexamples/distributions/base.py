@@ -1,0 +1,85 @@
+"""The summaries that every distribution offers."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pkexamples.validation import Array, finite, inside_unit_interval
+
+Summary = Any  # a float for one quantity, and an array for several, such as several times
+
+
+class Distribution(ABC):
+    """An uncertain quantity, or several side by side. Summaries have the quantity's unit."""
+
+    @abstractmethod
+    def mean(self) -> Summary:
+        """Return the probability-weighted average, which minimises expected squared error."""
+
+    @abstractmethod
+    def variance(self) -> Summary:
+        """Return the expected squared distance from the mean."""
+
+    @abstractmethod
+    def _quantiles(self, probabilities: Array) -> Array:
+        """Return a row of quantiles for each probability in a list."""
+
+    @abstractmethod
+    def _cdf(self, value: Array, inclusive: bool) -> Array:
+        """Return the probability below `value`, with or without `value` itself."""
+
+    def std(self) -> Summary:
+        """Return the standard deviation."""
+        return plain(np.sqrt(self.variance()))
+
+    def quantile(self, q: ArrayLike) -> Summary:
+        """Return the smallest value with a probability of at least `q` at or below it.
+
+        Parameters
+        ----------
+        q : float or array
+            Between 0 and 1. Its axes come first in the result.
+        """
+        q = inside_unit_interval("q", q)
+        rows = self._quantiles(q.ravel())
+        return plain(rows.reshape(q.shape + rows.shape[1:]))
+
+    def median(self) -> Summary:
+        """Return the (lowest) median, which minimises expected absolute error."""
+        return self.quantile(0.5)
+
+    def interval(self, probability: float = 0.9) -> tuple[Summary, Summary]:
+        """Return the ends of the interval that holds `probability`, with equal tails."""
+        tail = (1 - inside_unit_interval("probability", probability)) / 2
+        low, high = self.quantile([tail, 1 - tail])
+        return plain(low), plain(high)
+
+    def cdf(self, value: ArrayLike) -> Summary:
+        """Return the probability of `value` or less."""
+        return plain(np.clip(self._cdf(finite("value", value), inclusive=True), 0, 1))
+
+    def probability_below(self, value: ArrayLike) -> Summary:
+        """Return the probability of less than `value`."""
+        return plain(np.clip(self._cdf(finite("value", value), inclusive=False), 0, 1))
+
+    def probability_above(self, value: ArrayLike) -> Summary:
+        """Return the probability of more than `value`."""
+        return 1 - self.cdf(value)
+
+    def probability_between(self, low: ArrayLike, high: ArrayLike) -> Summary:
+        """Return the probability from `low` to `high`, both included."""
+        if (finite("low", low) > finite("high", high)).any():
+            raise ValueError(f"low ({low}) must not exceed high ({high})")
+        return self.cdf(high) - self.probability_below(low)
+
+    def __repr__(self) -> str:
+        mean, sd = (np.array2string(np.asarray(x), precision=4) for x in (self.mean(), self.std()))
+        return f"<{type(self).__name__}: mean {mean}, SD {sd}>"
+
+
+def plain(values: ArrayLike) -> Summary:
+    """Return a single value as a Python float, and several as an array."""
+    array = np.asarray(values, dtype=float)
+    return array if array.ndim else float(array)

@@ -1,0 +1,81 @@
+"""A positive quantity whose logarithm is normal."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.integrate import quad
+from scipy.special import ndtr, ndtri
+
+from pkexamples.distributions.base import Distribution, Summary, plain
+from pkexamples.distributions.losses import Loss
+from pkexamples.distributions.transforms import change_scale
+from pkexamples.validation import Array, Scale, finite, one_of, positive
+
+
+class Lognormal(Distribution):
+    r"""A quantity :math:`X` with :math:`\log X \sim N(\mu, s^2)`.
+
+    Its mode is :math:`e^{\mu - s^2}`, its median :math:`e^\mu` and its mean
+    :math:`e^{\mu + s^2/2}`.
+
+    Parameters
+    ----------
+    median : float
+        :math:`e^\mu`, in the quantity's unit.
+    log_sd : float
+        The SD :math:`s` of the logarithm (not its variance).
+    """
+
+    def __init__(self, *, median: float, log_sd: float) -> None:
+        self.log_mean = float(np.log(positive("median", median)))
+        self.log_sd = positive("log_sd", log_sd)
+
+    def mean(self) -> float:
+        return float(np.exp(self.log_mean + self.log_sd**2 / 2))
+
+    def variance(self) -> float:
+        return self.mean() ** 2 * float(np.expm1(self.log_sd**2))
+
+    def mode(self, *, scale: Scale) -> float:
+        """Return the value at which a density peaks, in the quantity's own unit.
+
+        Parameters
+        ----------
+        scale : {"natural", "log"}
+            Whether to maximise the density of the quantity or that of its logarithm.
+        """
+        natural = one_of("scale", scale, "log", "natural") == "natural"
+        return float(np.exp(self.log_mean - natural * self.log_sd**2))
+
+    def pdf_of_log(self, log_value: ArrayLike) -> Summary:
+        """Return the (normal) density of the logarithm."""
+        score = (finite("log_value", log_value) - self.log_mean) / self.log_sd
+        return plain(np.exp(-(score**2) / 2) / (self.log_sd * np.sqrt(2 * np.pi)))
+
+    def pdf(self, value: ArrayLike) -> Summary:
+        """Return the density of the quantity itself, per unit."""
+        value = finite("value", value)
+        density = change_scale(self.pdf_of_log, inverse=np.log, slope=np.reciprocal)
+        return plain(np.where(value > 0, density(np.where(value > 0, value, 1.0)), 0))
+
+    def expect(self, function: Callable[[Array], ArrayLike]) -> float:
+        """Return the average of ``function(value)``, by numerical integration."""
+
+        def integrand(log_value: float) -> float:
+            return float(self.pdf_of_log(log_value) * function(np.exp(log_value)))
+
+        reach = self.log_sd * (10 + 2 * self.log_sd)  # enough for a squared loss
+        return quad(integrand, self.log_mean - reach, self.log_mean + reach, limit=200)[0]
+
+    def expected_loss(self, estimate: ArrayLike, loss: Loss) -> Summary:
+        """Return the average of ``loss(estimate, value)``, for one estimate or an array of them."""
+        risk = np.vectorize(lambda one: self.expect(partial(loss, one)))
+        return plain(risk(finite("estimate", estimate)))
+
+    def _quantiles(self, probabilities: Array) -> Array:
+        return np.exp(self.log_mean + self.log_sd * ndtri(probabilities))
+
+    def _cdf(self, value: Array, inclusive: bool) -> Array:
+        return ndtr((np.log(np.maximum(value, 1e-300)) - self.log_mean) / self.log_sd)

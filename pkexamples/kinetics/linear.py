@@ -1,0 +1,154 @@
+"""The closed-form solution of linear compartment models, for many draws at once.
+
+Drug in the depot passes at the rate ``ka`` into each exponential phase, where it decays. Amounts
+are carried from step to step, so the cost grows with doses plus times, not with their product.
+Arrays have the axes (step or dose, phase, draw).
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pkexamples.kinetics.disposition import Phases, carry_over
+from pkexamples.kinetics.schedule import PASS, SWITCH, Arrivals, Schedule
+from pkexamples.validation import Array
+
+SAME_TIME = 1e-9  # h: a lagged bolus that lands this close to a sample counts in it
+
+
+class Amounts(NamedTuple):
+    """Drug at the end of each step, and how much was given during it."""
+
+    depot: Array
+    phase: Array
+    given: Array
+
+
+def solve(
+    schedule: Schedule,
+    disposition: Callable[[Mapping[str, Array]], Phases],
+    parameters: Mapping[str, Array],
+    area: bool,
+) -> Array:
+    """Return concentrations at the schedule's moments, or the area of each of its steps."""
+    draws = max(values.shape[-1] for values in parameters.values())
+    lag, f = (parameters[name].max() if name in parameters else 0.0 for name in ("lag", "F"))
+    arrivals = schedule.arrivals(lag, f or 1.0)
+    # Blocks of draws small enough for the processor's cache, or at least for memory.
+    rows = len(schedule.times) + sum(len(group.time) for group in arrivals)
+    block = max(2**15 // rows, min(256, 2**21 // rows), 1)
+    result = np.empty((len(schedule.times if area else schedule.wanted), draws))
+    for start in range(0, draws, block):
+        part = slice(start, start + block)
+        values = {name: v[..., part] if v.shape[-1] > 1 else v for name, v in parameters.items()}
+        phases = disposition(values)
+        amounts = _march(schedule, arrivals, phases, values, area)
+        if area:
+            per_phase, periods = _phase_areas(schedule, amounts, phases), schedule.periods
+        else:
+            per_phase, periods = amounts.phase[schedule.wanted], schedule.periods[schedule.wanted]
+        per_phase *= _during(phases.share / values["V"], periods)
+        result[:, part] = per_phase.sum(axis=1)
+    return np.maximum(result, 0, out=result)  # rounding can leave -1e-18
+
+
+def _march(
+    schedule: Schedule,
+    arrivals: list[Arrivals],
+    phases: Phases,
+    parameters: Mapping[str, Array],
+    tally_given: bool,
+) -> Amounts:
+    """Add up what arrives in each step, then what is left from the step before."""
+    steps, draws = len(schedule.times), max(values.shape[-1] for values in parameters.values())
+    depot, phase, given = (np.zeros((steps, n, draws)) for n in (1, phases.rate.shape[1], 1))
+    totals = (depot, phase, given) if tally_given else (depot, phase)
+    for group in arrivals:
+        for total, rows in zip(totals, _arrived(group, phases, parameters), strict=False):
+            if rows.ndim:
+                by_step = group.add_by_step @ rows.reshape(len(rows), -1)
+                total += by_step.reshape(steps, *rows.shape[1:])
+
+    rate = _during(phases.rate, schedule.periods)
+    phase_left = np.exp(-schedule.lengths * rate)
+    if schedule.oral:
+        ka = _during(parameters["ka"], schedule.periods)
+        depot_left = np.exp(-schedule.lengths * ka)
+        absorbed = _absorbed(ka, rate, schedule.lengths, depot_left, phase_left)
+    for step, kind in enumerate(schedule.kinds.tolist()[1:], start=1):
+        if kind == PASS:
+            phase[step] += phase_left[step] * phase[step - 1]
+            if schedule.oral:
+                phase[step] += absorbed[step] * depot[step - 1]
+                depot[step] += depot_left[step] * depot[step - 1]
+        elif kind == SWITCH:
+            phase[step] += carry_over(phase[step - 1], phases, schedule.periods[step])
+            depot[step] += depot[step - 1]
+    return Amounts(depot, phase, given)
+
+
+def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -> Amounts:
+    """Return what each dose, arriving within a step, leaves at the step's end."""
+    route, start, amount, duration = doses.route, doses.time, doses.amount, doses.duration
+    if route.adjusted and "lag" in parameters:
+        start = start + _during(parameters["lag"], doses.dose_period)
+    if route.adjusted and "F" in parameters:
+        f = _during(parameters["F"], doses.dose_period)
+        amount, duration = f * amount, f * duration
+    rate = _during(phases.rate, doses.step_period)
+    depot = phase = np.zeros(())
+
+    if route.infused:
+        end = np.minimum(start + duration, doses.step_end)
+        running = np.maximum(end - np.maximum(start, doses.step_start), 0)
+        flow = doses.amount / doses.duration
+        given, wait = flow * running, doses.step_end - end
+        phase = np.expm1(-running * rate) * -flow / rate
+    else:
+        landed = (start > doses.step_start + SAME_TIME) & (start <= doses.step_end + SAME_TIME)
+        given, wait = amount * landed, np.maximum(doses.step_end - start, 0)
+
+    if not route.into_depot:
+        phase = (phase if route.infused else given) * np.exp(-wait * rate)
+        if route.endless:
+            phase = phase / -np.expm1(-doses.interval * rate)  # a geometric series
+        return Amounts(depot, phase, given)
+
+    ka = _during(parameters["ka"], doses.step_period)
+    depot = given
+    if route.infused:
+        depot = np.expm1(-running * ka) * -flow / ka
+        phase = phase - flow / ka * _from_depot(ka, rate, running)[1]
+    if route.endless:
+        depot = depot / -np.expm1(-doses.interval * ka)
+        phase = phase + depot * _from_depot(ka, rate, doses.interval)[1]
+        phase = phase / -np.expm1(-doses.interval * rate)
+    depot_left, absorbed, phase_left = _from_depot(ka, rate, wait)
+    return Amounts(depot * depot_left, depot * absorbed + phase * phase_left, given)
+
+
+def _from_depot(ka: Array, rate: Array, time: Array) -> tuple[Array, Array, Array]:
+    """Return the fractions that stay in the depot, pass to a phase, and stay in a phase."""
+    depot_left, phase_left = np.exp(-time * ka), np.exp(-time * rate)
+    return depot_left, _absorbed(ka, rate, time, depot_left, phase_left), phase_left
+
+
+def _absorbed(ka: Array, rate: Array, time: Array, depot_left: Array, phase_left: Array) -> Array:
+    """Return ``ka (exp(-rate t) - exp(-ka t)) / (ka - rate)``, in a form that is right at 0/0."""
+    gap = np.maximum(np.abs(ka - rate), 1e-100)
+    return np.expm1(-time * gap) * np.maximum(depot_left, phase_left) * (-ka / gap)
+
+
+def _phase_areas(schedule: Schedule, amounts: Amounts, phases: Phases) -> Array:
+    """Integrate each phase over each step: what left it equals its rate times its area."""
+    present = amounts.depot + amounts.phase
+    eliminated = amounts.given - np.diff(present, axis=0, prepend=0)
+    eliminated[schedule.lengths.ravel() == 0] = 0
+    return eliminated / _during(phases.rate, schedule.periods)
+
+
+def _during(values: Array, periods: NDArray[np.intp]) -> Array:
+    """Pick each row's covariate period, or broadcast when there is only one."""
+    return values if len(values) == 1 else values[periods]

@@ -1,0 +1,89 @@
+"""Pictures of one uncertain quantity."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from pkexamples.distributions import Discrete, Distribution, Draws, Lognormal
+from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
+from pkexamples.posterior import Posterior, Predictive
+from pkexamples.validation import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def distribution(quantity: Distribution, label: str) -> Figure:
+    """Plot a quantity's probabilities or density, with its mean and median marked.
+
+    Parameters
+    ----------
+    quantity : Distribution
+        One quantity, such as ``posterior.concentration(24)``.
+    label : str
+        Its name and unit, for the horizontal axis.
+    """
+    fig, ax = figure(xlabel=label)
+    _draw(ax, quantity, "predictive" if isinstance(quantity, Predictive) else "posterior")
+    ax.axvline(quantity.mean(), **LINES["mean"], label="Mean")
+    ax.axvline(quantity.median(), **LINES["median"], label="Median")
+    legend(fig)
+    return fig
+
+
+def prior_and_posterior(
+    prior: Posterior, posterior: Posterior, parameters: Sequence[str] | None = None
+) -> Figure:
+    """Plot prior against posterior, with a panel for each parameter.
+
+    Parameters
+    ----------
+    prior, posterior : Posterior
+        For a fitted posterior, the prior is ``posterior.prior``.
+    parameters : list of str, optional
+        By default, all that are uncertain.
+    """
+    uncertain = [name for name, factor in prior.factors.items() if np.ptp(factor) > 0]
+    names = [parameters] if isinstance(parameters, str) else list(parameters or uncertain)
+    if not names:
+        raise ValueError("prior has no uncertain parameter to plot")
+    fig, _ = figure(len(names), height=1.3 + 1.5 * len(names))
+    for ax, name in zip(fig.axes, names, strict=True):
+        _draw(ax, prior.parameter(name), "prior", label="Prior")
+        _draw(ax, posterior.parameter(name), "posterior", label="Posterior")
+        ax.set_xlabel(posterior.label(name))
+    legend(fig)
+    return fig
+
+
+def _draw(ax: Any, quantity: Distribution, role: str, label: str | None = None) -> None:
+    if np.ndim(quantity.mean()):
+        raise ValueError("quantity must be a single one; ask for one time")
+    low, high = quantity.quantile([0.0002, 0.995])
+    if isinstance(quantity, Draws) and (isinstance(quantity, Discrete) or low == high):
+        values, which = np.unique(quantity.values, return_inverse=True)
+        mass = np.bincount(which, quantity.probabilities)
+        ax.vlines(values, 0, mass, **LINES[role])
+        face = "white" if role == "prior" else COLORS[role]
+        ax.plot(values, mass, "o", color=COLORS[role], markerfacecolor=face, label=label)
+        ax.set(ylabel="Probability", ylim=(0, 1.05))
+        ax.margins(x=0.15)
+        return
+    grid, density = _density(quantity, low, high)
+    ax.plot(grid, density, **LINES[role], label=label)
+    ax.fill_between(grid, density, color=COLORS[role], alpha=BAND_OPACITY / 2, linewidth=0)
+    ax.set_ylabel("Density")
+
+
+def _density(quantity: Distribution, low: float, high: float) -> tuple[Array, Array]:
+    """Return a density curve: exact where there is a formula, else a smoothed histogram."""
+    if isinstance(quantity, Lognormal | Predictive):
+        grid = np.linspace(low, high, 300)
+        return grid, quantity.pdf(grid)
+    assert isinstance(quantity, Draws)
+    mass, edges = np.histogram(quantity.values, 120, (low, high), weights=quantity.probabilities)
+    return (edges[1:] + edges[:-1]) / 2, gaussian_filter1d(mass, 2) / np.diff(edges)

@@ -1,0 +1,128 @@
+"""A future measurement: residual error on top of an uncertain concentration."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import ndtr, ndtri
+
+from pkexamples.distributions.base import Distribution, Summary, plain
+from pkexamples.distributions.weighted import Draws
+from pkexamples.residual import ErrorModel
+from pkexamples.validation import Array, finite
+
+# Quantiles pool draws that lie within 1/64 of a residual SD, which moves them by about 1e-5 SD.
+POOLS_PER_SD = 64
+
+
+class Predictive(Distribution):
+    r"""The distribution of a future measurement, in mg/L: a mixture of error distributions.
+
+    .. math:: p(y) = \sum_i w_i \, p(y \mid f_i)
+
+    Parameters
+    ----------
+    structural : Discrete or Draws
+        The structural concentrations :math:`f_i`, with their probabilities :math:`w_i`.
+    error : LognormalError or NormalError
+        The residual error around each.
+    """
+
+    def __init__(self, structural: Draws, error: ErrorModel) -> None:
+        if structural.values.min(initial=0) < 0:
+            raise ValueError("structural must not hold negative concentrations")
+        self.structural, self.error = structural, error
+
+    def mean(self) -> Summary:
+        return plain(self.error.mean(self.structural.mean()))  # the error's mean is linear
+
+    def variance(self) -> Summary:
+        weights = self.structural.probabilities
+        within = [self.error.sd(row) ** 2 @ weights for row in self._rows()]
+        between = self.structural.variance() * self.error.mean(1.0) ** 2
+        return plain(between + np.reshape(within, np.shape(between)))
+
+    def pdf(self, value: ArrayLike) -> Summary:
+        """Return the density at `value`, per mg/L."""
+        value = finite("value", value)
+        log_densities = self.error.log_density(value[..., None], self.structural.values)
+        # With no additive error, a sample with no drug is a point mass at zero, not a density.
+        spread = (self.structural.values > 0) | (self.error.sd_at_zero > 0)
+        return plain(np.where(spread, np.exp(log_densities), 0) @ self.structural.probabilities)
+
+    def modes(self) -> Array:
+        """Return every peak of the density, the highest first.
+
+        Bumps lower than a thousandth of the highest peak are left out.
+        """
+        return self._turning_points(sign=1)
+
+    def troughs(self) -> Array:
+        """Return the lowest point between each pair of neighbouring peaks, in increasing order."""
+        return self._turning_points(sign=-1)
+
+    def _turning_points(self, sign: int) -> Array:
+        if self.structural.values.ndim != 1:
+            raise ValueError("modes and troughs need a single time")
+        centres, weights = self._pooled(self.structural.values)
+        # A grid that resolves every component, however narrow or far from the rest.
+        anchors = centres[np.unique(np.round(self.error.stabilise(centres)), return_index=True)[1]]
+        grid = np.unique(self.error.measure(anchors[:, None], np.linspace(-4, 4, 81)))
+        grid = grid[np.append(True, np.diff(self.error.stabilise(grid)) > 1e-6)]
+        heights = np.array([np.exp(self.error.log_density(y, centres)) @ weights for y in grid])
+        peaks = 1 + np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
+        peaks = peaks[heights[peaks] > heights.max() / 1000]
+        if sign > 0:
+            found = list(peaks[np.argsort(-heights[peaks], kind="stable")])
+        else:
+            found = [a + heights[a:b].argmin() for a, b in zip(peaks, peaks[1:], strict=False)]
+
+        def refine(low: float, high: float) -> float:
+            def depth(value: float) -> float:
+                return -sign * self.pdf(value)
+
+            return minimize_scalar(depth, bounds=(low, high), options={"xatol": 1e-12}).x
+
+        return np.array([refine(grid[index - 1], grid[index + 1]) for index in found])
+
+    def _cdf(self, value: Array, inclusive: bool) -> Array:
+        structural = self.structural.values
+        below = ndtr(self.error.residual(value[..., None], structural))
+        if not self.error.sd_at_zero:  # then a sample with no drug measures exactly zero
+            at_zero = (value >= 0 if inclusive else value > 0)[..., None]
+            below = np.where(structural > 0, below, at_zero)
+        return below @ self.structural.probabilities
+
+    def _quantiles(self, probabilities: Array) -> Array:
+        pools = map(self._pooled, self._rows())
+        rows = [[self._quantile(q, *pool) for q in probabilities] for pool in pools]
+        return np.transpose(rows).reshape(probabilities.shape + self.structural.values.shape[:-1])
+
+    def _quantile(self, q: float, centres: Array, weights: Array) -> float:
+        def excess(score: float) -> float:
+            return ndtr(self.error.residual(np.sinh(score) * unit, centres)) @ weights - q
+
+        # The answer lies among the components' own quantiles, and may be tiny or negative.
+        own = self.error.measure(centres, ndtri(q))
+        unit = self.error.sd_at_zero or 1e-30
+        low, high = np.arcsinh(own.min() / unit), np.arcsinh(own.max() / unit)
+        if excess(low) >= 0:
+            return own.min()
+        if excess(high) <= 0:
+            return own.max()
+        return np.sinh(brentq(excess, low, high, xtol=1e-11)) * unit
+
+    def _rows(self) -> Array:
+        return self.structural.values.reshape(-1, self.structural.probabilities.size)
+
+    def _pooled(self, values: Array) -> tuple[Array, Array]:
+        """Replace draws that residual error can't tell apart by their weighted mean."""
+        weights = self.structural.probabilities
+        if len(values) <= 512:
+            return values, weights
+        pool = np.round(self.error.stabilise(values) * POOLS_PER_SD)
+        pool -= pool.min()
+        if pool.max() > 10 * len(values):
+            pool = np.unique(pool, return_inverse=True)[1]
+        mass = np.bincount(pool.astype(int), weights)
+        total = np.bincount(pool.astype(int), weights * values)
+        return total[mass > 0] / mass[mass > 0], mass[mass > 0]
