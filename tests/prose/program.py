@@ -62,7 +62,7 @@ class Program:
             if function == "exercise" and any(not _free_names(answer) for answer in answers):
                 yield "the answer of an exercise is typed in; compute it"
             named = [node for name in _free_names(call) for node in self.definitions.get(name, [])]
-            for node in [call, *(n for n in named if isinstance(n, (*TEXT, ast.FunctionDef)))]:
+            for node in [call, *filter(_may_hold_text, named)]:
                 for text in _strings(node):
                     if typed := [number.text for number in read_numbers(text) if not number.exempt]:
                         yield f"{', '.join(typed)} is typed into {text!r}; use an f-string field"
@@ -111,6 +111,11 @@ def _free_names(tree):
     local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     local |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
     return {node.id for node in names} - local
+
+
+def _may_hold_text(node):
+    is_panel = isinstance(node, ast.Call) and ast.unparse(node.func).endswith("Panel")
+    return is_panel or isinstance(node, (*TEXT, ast.FunctionDef))
 
 
 def _strings(node):

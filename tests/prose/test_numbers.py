@@ -174,6 +174,7 @@ def test_a_name_set_in_two_cells_cannot_be_bound(change, binding):
         ('prompt = "Give 100 mg"\npk.exercise(prompt, x)', True),
         ('pk.exercise("Mean?", x, mistakes={"That is at 4 L/h": y})', True),
         ('pk.exercise("Mean?", 5.4)', True),
+        ('top = Panel(Axis("Level at 6 h"), y)\nslider(draw, panels=top)', True),
         ('pk.plots.slider(draw, values, alt="A peak at 4.7")', True),
         ('pk.exercise(f"Exercise 3.1: AUC24 after {dose:.1f} mg?", patients["17"].auc)', False),
         ('pk.plots.slider(draw, [1, 2], alt=f"A peak at {peak:.2f}", format=".2f")', False),
