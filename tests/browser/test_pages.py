@@ -1,0 +1,79 @@
+"""What must hold on every page. The `visit` fixture watches the console and the requests."""
+
+import re
+from urllib.parse import unquote, urljoin, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.browser.built import PAGES, PHONE, SITE, SOURCES, anchors, parsed
+
+PROSE = """() => {
+    const article = document.querySelector("article").cloneNode(true);
+    article.querySelectorAll("pre, code, .math, .cell, .sig").forEach(e => e.remove());
+    return article.textContent;
+}"""
+BAD_MATHS = """() => [...document.querySelectorAll("article .math")]
+    .filter(e => !e.querySelector("mjx-container") || e.querySelector("mjx-merror"))
+    .map(e => e.textContent)"""
+# The theme clips what overflows the article, so the page's own width doesn't tell all.
+TOO_WIDE = """() => [document.documentElement, document.querySelector("article")]
+    .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => `${e.tagName}: ${e.scrollWidth}`)"""
+
+
+def serious_findings(page, **options):
+    options.update(resultTypes=["violations"], preload=False)
+    return [
+        (violation["id"], node["html"][:150], node["failureSummary"])
+        for violation in Axe().run(page, "article", options).response["violations"]
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"]
+    ]
+
+
+def test_every_page_of_the_contents_was_built():
+    listed = re.findall(r"book/[\w/-]+", (SOURCES / "_toc.yml").read_text(encoding="utf-8"))
+    assert sorted(f"{name}.html" for name in listed) == PAGES
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_in_a_browser(visit, name):
+    page = visit(name)
+    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    assert page.evaluate(BAD_MATHS) == []
+    assert (
+        re.findall(r".{0,30}(?:\$|\\[a-zA-Z(\[]|\*\*.+\*\*|<!--).{0,30}", page.evaluate(PROSE))
+        == []
+    )
+    assert page.evaluate("[...document.images].filter(i => !i.naturalWidth).map(i => i.src)") == []
+    assert page.evaluate(TOO_WIDE) == []
+    assert serious_findings(page) == []
+
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_selector("html[data-theme=dark]")
+    page.evaluate("Promise.allSettled(document.getAnimations().map(a => a.finished))")
+    assert page.evaluate(TOO_WIDE) == []
+    assert serious_findings(page, runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere_and_are_relative(name):
+    broken = []
+    for tag in parsed(name).select("[href], [src]"):
+        address = tag.get("href") or tag.get("src") or ""
+        if urlsplit(address).scheme:
+            continue
+        target = urlsplit(urljoin(f"/site/{name}", address))
+        path, anchor = unquote(target.path).removeprefix("/site/"), unquote(target.fragment)
+        exists = target.path.startswith("/site/") and (SITE / path).is_file()
+        if not exists or (anchor and anchor not in anchors(path)):
+            broken.append(address)
+    assert broken == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_figures_have_alt_text(name):
+    for image in parsed(name).select("article img"):
+        # Without one, Sphinx puts the file's name there.
+        assert " " in image.get("alt", "").strip(), image.get("alt")
