@@ -4,21 +4,22 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from pkexamples.patient import Level
-from pkexamples.records.events import Entry
+from pkexamples.records.events import Record
 from pkexamples.records.table import refusal
 
 _KINDS = ("DVID", "YTYPE", "OBSID", "ANALYTE")
 _LIMITS = ("LLOQ", "LOQ")
+ASSAY_COLUMNS = _KINDS + _LIMITS
 
 
-def check_clock_runs_on(entries: list[Entry]) -> None:
+def check_clock_runs_on(records: list[Record]) -> None:
     """Refuse a clock that restarts at a reset, since sorting would shuffle the occasions."""
     latest_reset = None
-    so_far = accumulate((entry.time for entry in entries), max)
-    for (time, record, _), latest in zip(entries, so_far, strict=True):
+    so_far = accumulate((record.time for record in records), max)
+    for record, latest in zip(records, so_far, strict=True):
         if record.evid in (3, 4):
             latest_reset = latest
-        if latest_reset is not None and time < latest_reset:
+        if latest_reset is not None and record.time < latest_reset:
             raise refusal(
                 record.row,
                 "TIME",
@@ -27,22 +28,22 @@ def check_clock_runs_on(entries: list[Entry]) -> None:
             )
 
 
-def check_occasions(entries: list[Entry]) -> None:
+def check_occasions(records: list[Record]) -> None:
     """Refuse numbered occasions that overlap in time."""
-    numbered = [entry for entry in entries if isinstance(entry.covariates.get("OCC"), float)]
-    for before, entry in pairwise(numbered):
-        if 0 < entry.covariates["OCC"] < before.covariates["OCC"]:
+    numbered = [record for record in records if isinstance(record.covariates.get("OCC"), float)]
+    for before, record in pairwise(numbered):
+        if 0 < record.covariates["OCC"] < before.covariates["OCC"]:
             cause = "occasions overlap in time. Let the time run on, or give each its own ID"
-            raise refusal(entry.record.row, "OCC", cause)
+            raise refusal(record.row, "OCC", cause)
 
 
-def check_assay(entries: list[Entry], levels: list[Level]) -> None:
+def check_assay(records: list[Record], levels: list[Level]) -> None:
     """Refuse levels that a column marks as another kind of measurement, or as below a limit."""
     by_row = {level.row: level for level in levels}
     current: dict[str, Any] = {}
     kinds: dict[str, Any] = {}
-    for _, record, given in entries:
-        current.update(given)
+    for record in records:
+        current.update(record.covariates)
         if not (level := by_row.get(record.row)):
             continue
         for name in current.keys() & _KINDS:

@@ -1,21 +1,23 @@
 """Read the TIME column, as hours or as clock times."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from pkexamples.records.table import Table, refusal
 
+_CLOCK_LIKE = re.compile(r"\d+[-/]|.*:|\d+\.\d+\.|0\d{3}$")
 _ISO_CLOCK = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)[T ]+(\d\d?)(:\d\d.*)", re.ASCII)
+_HOUR = timedelta(hours=1)
 _ADVICE = "write hours, such as 8.5, or the date and time as 2025-03-14 08:30"
 _SPREADSHEET_DAYS = (36_526, 54_789)  # a spreadsheet's day numbers for the years 2000 to 2050
 
 
-def read_times(table: Table) -> list[Any]:
-    """Return each row's time: all as floats (h), or all as datetimes."""
+def read_hours(table: Table, ids: list[str]) -> list[float]:
+    """Return each row's time in h, with clock times counted from the patient's earliest."""
 
     def parse(cell: float | str) -> float | datetime:
-        if isinstance(cell, float):
+        if isinstance(cell, float) or not _CLOCK_LIKE.match(cell):
             return table.number(cell)
         if match := _ISO_CLOCK.fullmatch(cell):
             year, month, day, hour, rest = match.groups()
@@ -27,9 +29,7 @@ def read_times(table: Table) -> list[Any]:
             raise ValueError(f"{cell!r} could be day/month or month/day: {_ADVICE}")
         if re.match(r"\d+:\d\d|0\d{3}$", cell):
             raise ValueError(f"{cell!r} is a time of day with no date: {_ADVICE}")
-        if re.match(r"\d+[-/]", cell):
-            raise ValueError(f"{cell!r} is not a whole date and time of day: {_ADVICE}")
-        return table.number(cell)
+        raise ValueError(f"{cell!r} is no ISO date and time of day: {_ADVICE}")
 
     times: list[Any] = _with_dates(table).read("TIME", parse, None)
     kind = _kind(times[0])
@@ -41,17 +41,13 @@ def read_times(table: Table) -> list[Any]:
     if isinstance(times[0], float):
         if _SPREADSHEET_DAYS[0] <= min(times) and max(times) <= _SPREADSHEET_DAYS[1]:
             raise refusal(table.rows[0], "TIME", f"this looks like a date's day number: {_ADVICE}")
-    elif len(times) > 1 and not any(time.hour or time.minute for time in times):
-        raise refusal(table.rows[0], "TIME", f"the dates have no time of day: {_ADVICE}")
-    return times
-
-
-def hours(times: list[Any]) -> list[float]:
-    """Return one patient's times in h, with clock times counted from the earliest."""
-    if isinstance(times[0], float):
         return times
-    start = min(times)
-    return [(time - start).total_seconds() / 3600 for time in times]
+    if len(times) > 1 and not any(time.hour or time.minute for time in times):
+        raise refusal(table.rows[0], "TIME", f"the dates have no time of day: {_ADVICE}")
+    starts: dict[str, datetime] = {}
+    for key, time in zip(ids, times, strict=True):
+        starts[key] = min(time, starts.get(key, time))
+    return [(time - starts[key]) / _HOUR for key, time in zip(ids, times, strict=True)]
 
 
 def _kind(time: object) -> str:

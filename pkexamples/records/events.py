@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pkexamples.patient import MAX_DOSES, Dose, Level, Reset
+from pkexamples.records.columns import RESERVED
 from pkexamples.records.table import Cell, Table, refusal
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*([\d.,].*)")
@@ -13,9 +14,11 @@ _MISSING_CODES = (-99, -999, -9999)
 
 
 class Record(NamedTuple):
-    """One row's NONMEM items, each checked on its own."""
+    """One row's NONMEM items, each checked on its own, and the covariates written on it."""
 
     row: int
+    time: float
+    covariates: dict[str, Any]
     amt: float | None
     dv: Cell
     rate: float
@@ -28,15 +31,7 @@ class Record(NamedTuple):
     cmt: int
 
 
-class Entry(NamedTuple):
-    """A record with its time (h), and the covariates written on its row."""
-
-    time: float
-    record: Record
-    covariates: dict[str, Any]
-
-
-def read_records(table: Table) -> list[Record]:
+def read_records(table: Table, hours: list[float]) -> list[Record]:
     """Return the record on each row of `table`."""
 
     def size(cell: float | str) -> float:
@@ -52,8 +47,17 @@ def read_records(table: Table) -> list[Record]:
 
         return whole
 
+    covariates: list[dict[str, Any]] = [{} for _ in hours]
+    for name in table.columns:
+        if name not in RESERVED:
+            values = table.read(name, table.number_or_text, None)
+            for given, value in zip(covariates, values, strict=True):
+                if value is not None:
+                    given[name] = value
     columns: list[list[Any]] = [
         table.rows,
+        hours,
+        covariates,
         table.read("AMT", size, None),
         table.read("DV", lambda cell: cell, None),  # read later, since MDV may set it aside
         *(table.read(name, size, 0.0) for name in ("RATE", "DUR", "II")),
@@ -63,16 +67,14 @@ def read_records(table: Table) -> list[Record]:
         table.read("MDV", up_to(1), None),
         table.read("CMT", up_to(99), 0),
     ]
-    return list(map(Record, *columns))
+    return list(map(Record._make, zip(*columns, strict=True)))
 
 
-def row_events(
-    table: Table, record: Record, time: float, has_covariates: bool
-) -> list[Dose | Level | Reset]:
-    """Return what happens on one row, at `time` (h)."""
+def row_events(table: Table, record: Record) -> list[Dose | Level | Reset]:
+    """Return what happens on one row."""
     row = record.row
     evid = record.evid if record.evid is not None else 1 if record.amt else 0
-    level = None if record.dv is None or record.mdv else _level(table, record, time)
+    level = None if record.dv is None or record.mdv else _level(table, record)
     if evid and level and level.value:
         raise refusal(
             row,
@@ -80,9 +82,9 @@ def row_events(
             f"{record.dv} stands on a row for a dose or another event. Give the level its own "
             "row (above the dose if it is a trough), or set MDV to 1 to leave it out",
         )
-    resets = [Reset(time, row=row)] if evid >= 3 else []
+    resets = [Reset(record.time, row=row)] if evid >= 3 else []
     if evid in (1, 4):
-        return [*resets, _dose(table, record, time)]
+        return [*resets, _dose(table, record)]
     if record.amt:
         raise refusal(row, "AMT", f"an amount is given, but EVID {evid} is not a dose")
     if record.addl or record.ss:
@@ -100,32 +102,33 @@ def row_events(
     for name in ("AMT", "DV"):
         if name not in table.columns:
             raise refusal(row, name, f"the row has no dose or level, and no column is named {name}")
-    if record.evid is None and record.amt is None and not has_covariates:
+    if record.evid is None and record.amt is None and not record.covariates:
         raise refusal(
             row, "DV", "the row has no dose, level or covariate: fill it in, or set MDV to 1"
         )
     return []
 
 
-def _level(table: Table, record: Record, time: float) -> Level:
+def _level(table: Table, record: Record) -> Level:
     cell: Any = record.dv
     try:
-        if below := isinstance(cell, str) and _BELOW.fullmatch(cell):
-            cell = below[1]
-        elif isinstance(cell, str) and cell.startswith((">", "≥")):
-            raise ValueError(f"{cell!r}: a level above a limit is not supported")
-        elif isinstance(cell, str) and re.search("BLQ|BQL|LOQ|LOD|^N[DQ]$|<", cell.upper()):
-            raise ValueError(f"{cell!r} needs the assay's limit, written like <0.5")
+        below = None
+        if isinstance(cell, str) and not cell[0].isdigit():
+            if below := _BELOW.fullmatch(cell):
+                cell = below[1]
+            elif cell.startswith((">", "≥")):
+                raise ValueError(f"{cell!r}: a level above a limit is not supported")
+            elif re.search("BLQ|BQL|LOQ|LOD|^N[DQ]$|<", cell.upper()):
+                raise ValueError(f"{cell!r} needs the assay's limit, written like <0.5")
         if (value := table.number(cell)) in _MISSING_CODES:
             raise ValueError(f"{value:g} looks like a code for a missing level: leave it blank")
-        return Level(
-            time, value, below_limit=bool(below), compartment=record.cmt or None, row=record.row
-        )
+        cmt = record.cmt or None
+        return Level(record.time, value, below_limit=bool(below), compartment=cmt, row=record.row)
     except ValueError as cause:
         raise refusal(record.row, "DV", cause) from None
 
 
-def _dose(table: Table, record: Record, time: float) -> Dose:
+def _dose(table: Table, record: Record) -> Dose:
     row, amount, duration = record.row, record.amt, record.dur
     if amount is None:
         raise refusal(row, "AMT", "the dose has no amount")
@@ -143,7 +146,7 @@ def _dose(table: Table, record: Record, time: float) -> Dose:
     if record.cmt > 2:
         raise refusal(row, "CMT", f"a dose goes into compartment 1 or 2, not {record.cmt}")
     return Dose(
-        time,
+        record.time,
         amount,
         duration=duration,
         interval=record.ii or None,

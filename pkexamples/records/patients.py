@@ -6,10 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 from pkexamples.patient import CovariateChange, Dose, Level, Patient, Reset, tidy_time
-from pkexamples.records.chart_checks import check_assay, check_clock_runs_on, check_occasions
-from pkexamples.records.clock import hours, read_times
-from pkexamples.records.columns import RESERVED, check_columns
-from pkexamples.records.events import Entry, read_records, row_events
+from pkexamples.records.chart_checks import (
+    ASSAY_COLUMNS,
+    check_assay,
+    check_clock_runs_on,
+    check_occasions,
+)
+from pkexamples.records.clock import read_hours
+from pkexamples.records.columns import check_columns
+from pkexamples.records.events import Record, read_records, row_events
 from pkexamples.records.sources import Source, open_table
 from pkexamples.records.table import Table, refusal
 
@@ -48,70 +53,60 @@ def read_patients(source: Source) -> dict[str, Patient]:
     """
     table = open_table(source)
     check_columns(table)
-    times, records = read_times(table), read_records(table)
-    covariates: list[dict[str, Any]] = [{} for _ in records]
-    for name in table.columns:
-        if name not in RESERVED:
-            values = table.read(name, table.number_or_text, None)
-            for given, value in zip(covariates, values, strict=True):
-                if value is not None:
-                    given[name] = value
-    patients = {}
-    for key, places in _places_by_id(table).items():
-        elapsed = hours([times[place] for place in places])
-        entries = [
-            Entry(time, records[place], covariates[place])
-            for time, place in zip(elapsed, places, strict=True)
-        ]
-        patients[key] = _patient(table, key, entries)
-    return patients
+    ids = _read_ids(table)
+    charts = defaultdict(list)
+    for key, record in zip(ids, read_records(table, read_hours(table, ids)), strict=True):
+        charts[key].append(record)
+    return {key: _patient(table, key, records) for key, records in charts.items()}
 
 
-def _places_by_id(table: Table) -> dict[str, list[int]]:
+def _read_ids(table: Table) -> list[str]:
     def as_text(cell: float | str) -> str:
-        if not _ID_SAVED_AS_FLOAT.fullmatch(text := str(cell)):
+        if (text := str(cell)).upper() in ("TOTAL", "SUM", "MEAN", "AVERAGE"):
+            raise ValueError(f"{text!r} looks like a summary row: delete it")
+        if not _ID_SAVED_AS_FLOAT.fullmatch(text):
             return text
         value = table.number(cell)
         if value >= 1e11 and "+" in text:
             raise ValueError(f"{text} may have lost digits in a spreadsheet: save IDs as text")
         return str(int(value)) if value.is_integer() else text
 
-    places = defaultdict(list)
-    for place, key in enumerate(table.read("ID", as_text, "" if "ID" in table.columns else "1")):
-        if not key:
-            raise refusal(table.rows[place], "ID", "the ID is missing; every row needs one")
-        places[key].append(place)
-    return places
+    ids = table.read("ID", as_text, "" if "ID" in table.columns else "1")
+    if "" in ids:
+        raise refusal(table.rows[ids.index("")], "ID", "the ID is missing; every row needs one")
+    return ids
 
 
-def _patient(table: Table, key: str, entries: list[Entry]) -> Patient:
-    check_clock_runs_on(entries)
-    entries = sorted(entries, key=lambda entry: tidy_time(entry.time))  # ties keep file order
-    check_occasions(entries)
+def _patient(table: Table, key: str, records: list[Record]) -> Patient:
+    if "EVID" in table.columns:
+        check_clock_runs_on(records)
+    records = sorted(records, key=lambda record: tidy_time(record.time))  # ties keep file order
+    if "OCC" in table.columns:
+        check_occasions(records)
     events: dict[type, list[Any]] = {Dose: [], Level: [], Reset: []}
-    for time, record, given in entries:
-        for event in row_events(table, record, time, has_covariates=bool(given)):
+    for record in records:
+        for event in row_events(table, record):
             events[type(event)].append(event)
-    check_assay(entries, events[Level])
-    start, changes = _covariate_history(entries)
+    if table.columns.keys() & ASSAY_COLUMNS:
+        check_assay(records, events[Level])
+    start, changes = _covariate_history(records)
     try:
         return Patient(events[Dose], events[Level], start, changes, events[Reset])
     except ValueError as cause:
         raise ValueError(f"ID {key}: {cause}") from None
 
 
-def _covariate_history(entries: list[Entry]) -> tuple[dict[str, Any], list[CovariateChange]]:
+def _covariate_history(records: list[Record]) -> tuple[dict[str, Any], list[CovariateChange]]:
     """Apply NONMEM's rule: a record's values hold since the record before it."""
     start: dict[str, Any] = {}
-    for entry in entries:
-        if entry.time != entries[0].time:
+    for record in records:
+        if tidy_time(record.time) != tidy_time(records[0].time):
             break
-        start = entry.covariates | start
+        start = record.covariates | start
     current, changes = dict(start), []
-    for before, (_, record, given) in pairwise(entries):
-        if new := {name: value for name, value in given.items() if current.get(name) != value}:
+    for before, record in pairwise(records):
+        if not record.covariates.items() <= current.items():
+            new = {name: v for name, v in record.covariates.items() if current.get(name) != v}
             current.update(new)
-            changes.append(
-                CovariateChange(before.time, new, row=before.record.row, source_row=record.row)
-            )
+            changes.append(CovariateChange(before.time, new, row=before.row, source_row=record.row))
     return start, changes

@@ -6,7 +6,8 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from pkexamples.records.table import Cell, Table, refusal
@@ -80,8 +81,9 @@ def _from_frame(frame: Any) -> Table:
     _check_length(len(frame))
     if named := [name for name in frame.index.names if name and name not in frame.columns]:
         frame = frame.reset_index(named)
-    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    return _table(enumerate([list(frame.columns), *cells], start=1))
+    cells = frame.to_numpy(dtype=object, copy=True)
+    cells[frame.isna().to_numpy(dtype=bool)] = None
+    return _table(enumerate(chain([list(frame.columns)], map(tuple, cells)), start=1))
 
 
 def _from_workbook(content: bytes) -> Table:
@@ -148,8 +150,9 @@ def _table(rows: Iterator[Row], separator: str = "") -> Table:
     if not (names := _find_header(rows)):
         raise ValueError(NO_HEADER)
     numbers, body = [], []
+    clean = cache(_cell) if separator else _cell  # a text file's cells mostly repeat
     for number, raw in rows:
-        if (cells := [_cell(value) for value in raw]).count(None) < len(cells):
+        if (cells := tuple(map(clean, raw))).count(None) < len(cells):
             numbers.append(number)
             body.append(cells)
             _check_length(len(body))
@@ -169,7 +172,7 @@ def _table(rows: Iterator[Row], separator: str = "") -> Table:
     return Table(columns, numbers, separator)
 
 
-def _fit_header(names: list[str], body: list[list[Cell]], numbers: list[int]) -> list[str]:
+def _fit_header(names: list[str], body: list[tuple[Cell, ...]], numbers: list[int]) -> list[str]:
     """Allow a spare separator after the header or after every row, but no ragged row."""
     width = len(body[0])
     if all(len(cells) == width for cells in body) and not any(names[width:]):
@@ -184,8 +187,10 @@ def _fit_header(names: list[str], body: list[list[Cell]], numbers: list[int]) ->
 
 
 def _cell(value: Any) -> Cell:
-    if value is None or isinstance(value, float):
-        return value
+    if value is None:
+        return None
+    if isinstance(value, float) or (type(value) is int and abs(value) < 10**11):  # not a long ID
+        return float(value)
     if isinstance(value, timedelta):
         return value.total_seconds() / 3600
     text = str(value).strip()

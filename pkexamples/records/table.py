@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import TypeVar
 
 Cell = float | str | None  # None is a missing value
 T = TypeVar("T")
 M = TypeVar("M")
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 
 
@@ -30,7 +31,8 @@ class Table:
 
     def read(self, column: str, parse: Callable[[float | str], T], missing: M) -> list[T | M]:
         """Parse each distinct cell of a column once; an absent column is all `missing`."""
-        cells = self.columns.get(column) or [None] * len(self.rows)
+        if (cells := self.columns.get(column)) is None:
+            return [missing] * len(self.rows)
         values = {}
         for cell in dict.fromkeys(cells):
             try:
@@ -41,7 +43,7 @@ class Table:
 
     def number(self, cell: float | str) -> float:
         """Read a cell as a finite number, with a decimal point or a decimal comma."""
-        if isinstance(cell, str):
+        if isinstance(cell, str) and not (cell.isascii() and cell.isdigit()):
             if not _NUMBER.fullmatch(cell):
                 raise ValueError(f"{cell!r} is not a plain number (no units or thousands marks)")
             if _MAYBE_THOUSANDS.fullmatch(cell) and cell[-4] != self.decimal_mark:
@@ -64,14 +66,14 @@ class Table:
     @cached_property
     def decimal_mark(self) -> str | None:
         """The mark that the table's other numbers show to be decimal; None if they leave doubt."""
-        cells = {cell for column in self.columns.values() for cell in column}
-        numbers = [cell for cell in cells if isinstance(cell, str) and _NUMBER.fullmatch(cell)]
-        clear = "".join(cell for cell in numbers if not _MAYBE_THOUSANDS.fullmatch(cell))
+        cells = set().union(*self.columns.values())
+        marked = (cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell))
+        numbers = list(filter(_NUMBER.fullmatch, marked))
+        clear = "".join(filterfalse(_MAYBE_THOUSANDS.fullmatch, numbers))
         points, commas = "." in clear, "," in clear
         if self.separator == ",":
             return "." if points or not commas else None
         if points or commas:
             return None if points and commas else "." if points else ","
-        if self.separator == ";":  # 1,779 has a decimal comma here, but 1,500 may be a dose
-            return "," if any("," in cell and cell[-1] != "0" for cell in numbers) else None
-        return "."
+        usual = "," if self.separator == ";" else "."  # 1,779 bears this out; 1,500 may be a dose
+        return usual if any(usual in cell and cell[-1] != "0" for cell in numbers) else None
