@@ -3,7 +3,8 @@
 For teaching and research, not for clinical decisions.
 """
 
-from pkexamples import plots, worked_examples
+from pkexamples import plots, published, worked_examples
+from pkexamples.decisions import compare_regimens
 from pkexamples.display import exercise, table
 from pkexamples.distributions import (
     Discrete,
@@ -19,6 +20,20 @@ from pkexamples.distributions import (
     squared_loss,
     taylor_gap,
 )
+from pkexamples.evaluation import score_forecasts, sequential_forecasts, simulate_patient
+from pkexamples.inference import (
+    Diagnosis,
+    FitError,
+    FittedPosterior,
+    GridPosterior,
+    MapEstimate,
+    Sampling,
+    diagnose,
+    find_map,
+    fit,
+    gaussian_approximation,
+    grid_posterior,
+)
 from pkexamples.kinetics import one_compartment, two_compartment
 from pkexamples.patient import CovariateChange, Dose, Level, Patient, Reset
 from pkexamples.population import PopulationModel
@@ -28,15 +43,20 @@ from pkexamples.residual import ErrorModel, LognormalError, NormalError
 
 __all__ = [
     "CovariateChange",
+    "Diagnosis",
     "Discrete",
     "DiscretePosterior",
     "Distribution",
     "Dose",
     "Draws",
     "ErrorModel",
+    "FitError",
+    "FittedPosterior",
+    "GridPosterior",
     "Level",
     "Lognormal",
     "LognormalError",
+    "MapEstimate",
     "NormalError",
     "Patient",
     "PlugIn",
@@ -44,16 +64,27 @@ __all__ = [
     "Posterior",
     "Predictive",
     "Reset",
+    "Sampling",
     "absolute_loss",
     "asymmetric_loss",
     "bayes_rule",
     "bayes_table",
     "change_scale",
+    "compare_regimens",
+    "diagnose",
     "exercise",
+    "find_map",
+    "fit",
+    "gaussian_approximation",
+    "grid_posterior",
     "one_compartment",
     "plots",
     "plug_in_gap",
+    "published",
     "read_patients",
+    "score_forecasts",
+    "sequential_forecasts",
+    "simulate_patient",
     "squared_loss",
     "table",
     "taylor_gap",

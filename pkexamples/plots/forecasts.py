@@ -33,7 +33,8 @@ def forecast(
     posterior : Posterior
         With any proposed doses already added.
     start, end : float, optional
-        In h. By default, from the first record to one dosing interval after the last.
+        In h. By default, from the first record to one dosing interval (or 24 h) after the last
+        dose, or to just past the last level.
     probability : float
         What each band holds at each time.
     unit : str
@@ -76,8 +77,7 @@ def _time_grid(
     gap = dose_times[-1] - dose_times[-2] if len(dose_times) > 1 else patient.doses[-1].interval
     start = min(recorded) if start is None else number("start", start)
     if end is None:
-        end = max(dose_times[-1] + (gap or 0), 1.1 * max(recorded) - 0.1 * start)
-        end = end if end > start else start + 24
+        end = max(dose_times[-1] + (gap or 24), 1.1 * max(recorded) - 0.1 * start)
     if number("end", end) <= start:
         raise ValueError(f"end ({end:g} h) must come after start ({start:g} h)")
     stops = [time + max(dose.duration, 1e-6) for dose in patient.doses for time in dose.times()]

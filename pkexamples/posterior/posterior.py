@@ -96,12 +96,23 @@ class Posterior(Forecaster):
         return self.error
 
     def __repr__(self) -> str:
-        return self.summary().reset_index().to_string(index=False, float_format=three_digits)
+        return as_text(self.summary())
 
     def _repr_html_(self) -> str:
-        return self.summary().reset_index().to_html(index=False, float_format=three_digits)
+        return as_html(self.summary())
 
 
-def three_digits(value: float) -> str:
-    """Write a number with three significant digits, or as a whole number if it has more."""
-    return f"{value:.0f}" if abs(value) >= 99.95 or value == 0 else f"{value:#.3g}"
+def as_text(table: pd.DataFrame) -> str:
+    """Lay out a table as text, with its index only if that has a name."""
+    flat = table.reset_index(drop=table.index.name is None)
+    return flat.to_string(index=False, float_format=_three_digits)
+
+
+def as_html(table: pd.DataFrame) -> str:
+    """Lay out a table as `as_text` does, in HTML with all text escaped."""
+    flat = table.reset_index(drop=table.index.name is None)
+    return flat.to_html(index=False, float_format=_three_digits, border=0)
+
+
+def _three_digits(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 99.95 or value.is_integer() else f"{value:#.3g}"

@@ -1,0 +1,101 @@
+"""From a posterior to a choice of dose."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pkexamples.distributions import Draws
+from pkexamples.kinetics import Kinetics
+from pkexamples.patient import Dose, Patient
+from pkexamples.posterior import PlugIn, Posterior
+from pkexamples.validation import Array, finite
+
+
+def compare_regimens(
+    posterior: Posterior | PlugIn,
+    regimens: Iterable[Dose],
+    *,
+    target: tuple[float, float],
+    loss: Callable[[Array], ArrayLike] | None = None,
+    window: tuple[float, float] | None = None,
+) -> pd.DataFrame:
+    """Forecast the exposure that each regimen would give, from one posterior, without refitting.
+
+    Parameters
+    ----------
+    posterior : Posterior or PlugIn
+        What is known of the patient. A plug-in gives plain numbers, and no probabilities.
+    regimens : list of Dose
+        Each with its `interval`, such as ``Dose(48, 1000, duration=2, interval=12)``.
+    target : (float, float)
+        The lowest and highest acceptable AUC, in mg·h/L.
+    loss : function, optional
+        The cost of each AUC in an array, such as ``lambda auc: (auc < 400) + 3 * (auc > 600)``.
+    window : (float, float), optional
+        By default, the AUC is that of 24 h at steady state, under the latest covariates. With a
+        window (h), it is the AUC between those times: each regimen replaces the charted doses
+        from its own `time`, and unless it has a `count` above one it continues to the end.
+
+    Returns
+    -------
+    DataFrame
+        A row for each regimen, with ``Dose``, ``Interval``, ``Mean AUC``, ``P(below)``,
+        ``P(within)``, ``P(above)`` and, given a loss, ``Expected loss``. For a plug-in, the
+        results are ``Plug-in AUC`` and ``Plug-in loss``.
+    """
+    low, high = _range("target", target)
+    rows = []
+    for regimen in regimens:
+        if not isinstance(regimen, Dose) or regimen.interval is None:
+            raise ValueError(f"regimens must hold Dose objects with an interval, not {regimen!r}")
+        row = {"Dose": regimen.amount, "Interval": regimen.interval}
+        auc = _exposure(posterior, regimen, window)
+        if isinstance(auc, Draws):
+            row["Mean AUC"] = auc.mean()
+            row["P(below)"] = auc.probability_below(low)
+            row["P(within)"] = auc.probability_between(low, high)
+            row["P(above)"] = auc.probability_above(high)
+            if loss:
+                row["Expected loss"] = auc.expect(loss)
+        else:
+            row["Plug-in AUC"] = auc
+            if loss:
+                row["Plug-in loss"] = finite("loss", loss(np.array([auc]))).item()
+        rows.append(row)
+    if not rows:
+        raise ValueError("regimens must hold at least one Dose")
+    return pd.DataFrame(rows)
+
+
+def _exposure(
+    posterior: Posterior | PlugIn, regimen: Dose, window: tuple[float, float] | None
+) -> Draws | float:
+    interval = cast(float, regimen.interval)
+    if window is not None:
+        start, end = _range("window", window)
+        needed = max(1, math.ceil((end - regimen.time) / interval))
+        count = regimen.count if regimen.count > 1 else needed
+        return posterior.switch_to([replace(regimen, count=count)]).auc(start, end)
+    latest = {name: values[-1:] for name, values in posterior.kinetics.typical.items()}
+    daily = replace(regimen, time=0, count=1, steady_state=True)
+    steady = replace(
+        posterior, kinetics=Kinetics(posterior.kinetics.structure, Patient([daily]), latest)
+    )
+    auc = steady.auc(0, interval)
+    return (
+        auc.map(lambda area: area * 24 / interval)
+        if isinstance(auc, Draws)
+        else auc * 24 / interval
+    )
+
+
+def _range(name: str, ends: ArrayLike) -> tuple[float, float]:
+    values = finite(name, ends)
+    if values.shape != (2,) or values[0] >= values[1]:
+        raise ValueError(f"{name} must be two numbers, the lower first, not {ends}")
+    return float(values[0]), float(values[1])
