@@ -51,7 +51,7 @@ def descend(
     Starts marked `rough` follow the rough cost until they settle, and then the exact one. The
     search ends when nine in ten, the best among them, could gain less than `tolerance`.
     """
-    here, each = survey(target, starts), np.arange(len(starts))
+    here, each = survey(target, starts.copy()), np.arange(len(starts))
     version, identity = np.where(rough, 0, 1), np.eye(target.dimension)
     damping, radius = np.zeros(len(starts)), np.full(len(starts), 2.0)
 
