@@ -80,6 +80,7 @@ sphinx:
       pointsize: 11pt
       extraclassoptions: oneside
       fncychap: ""
+      fvset: \fvset{fontsize=\footnotesize}
       printindex: ""
       makeindex: ""
       tableofcontents: \renewcommand{\contentsname}{Contents}\sphinxtableofcontents

@@ -8,6 +8,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.browser.built import PAGES, PHONE, SITE, SOURCES, anchors, parsed
 
+OPEN_SOLUTIONS = """document.querySelectorAll("article details:not(.hide)")
+    .forEach(details => details.open = true)"""
 PROSE = """() => {
     const article = document.querySelector("article").cloneNode(true);
     article.querySelectorAll("pre, code, .math, .cell, .sig").forEach(e => e.remove());
@@ -19,16 +21,21 @@ BAD_MATHS = """() => [...document.querySelectorAll("article .math")]
 # The theme clips what overflows the article, so the page's own width doesn't tell all.
 TOO_WIDE = """() => [document.documentElement, document.querySelector("article")]
     .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => `${e.tagName}: ${e.scrollWidth}`)"""
-
-
-def serious_findings(page, **options):
-    options.update(resultTypes=["violations"], preload=False)
+# Contrast is by far axe's slowest rule, so it gets one piece of text for each nesting of styles.
+SERIOUS_FINDINGS = """async () => {
+    const nesting = e => e ? `${nesting(e.parentElement)} ${e.tagName}.${e.classList}` : "";
+    const hasText = e => [...e.childNodes].some(n => n.nodeType === 3 && /\\w/.test(n.data));
+    const texts = [...document.querySelectorAll("article :not(mjx-container *)")]
+        .filter(e => hasText(e) && e.checkVisibility());
+    const samples = new Map(texts.map(e => [nesting(e) + getComputedStyle(e).color, e]));
+    const settings = {preload: false, resultTypes: ["violations"]};
+    const run = async (part, rules) => (await axe.run(part, {...settings, ...rules})).violations;
     return [
-        (violation["id"], node["html"][:150], node["failureSummary"])
-        for violation in Axe().run(page, "article", options).response["violations"]
-        if violation["impact"] in ("serious", "critical")
-        for node in violation["nodes"]
-    ]
+        ...await run("article", {rules: {"color-contrast": {enabled: false}}}),
+        ...await run([...samples.values()], {runOnly: ["color-contrast"]}),
+    ].filter(v => ["serious", "critical"].includes(v.impact))
+        .flatMap(v => v.nodes.map(node => [v.id, node.html.slice(0, 150), node.failureSummary]));
+}"""
 
 
 def test_every_page_of_the_contents_was_built():
@@ -39,7 +46,7 @@ def test_every_page_of_the_contents_was_built():
 @pytest.mark.parametrize("name", PAGES)
 def test_page_in_a_browser(visit, name):
     page = visit(name)
-    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    page.evaluate(OPEN_SOLUTIONS)
     assert page.evaluate(BAD_MATHS) == []
     assert (
         re.findall(r".{0,30}(?:\$|\\[a-zA-Z(\[]|\*\*.+\*\*|<!--).{0,30}", page.evaluate(PROSE))
@@ -47,14 +54,15 @@ def test_page_in_a_browser(visit, name):
     )
     assert page.evaluate("[...document.images].filter(i => !i.naturalWidth).map(i => i.src)") == []
     assert page.evaluate(TOO_WIDE) == []
-    assert serious_findings(page) == []
+    page.evaluate(Axe().axe_script)
+    assert page.evaluate(SERIOUS_FINDINGS) == []
 
     page.set_viewport_size(PHONE)
     page.emulate_media(color_scheme="dark")
     page.wait_for_selector("html[data-theme=dark]")
-    page.evaluate("Promise.allSettled(document.getAnimations().map(a => a.finished))")
+    page.evaluate("document.getAnimations().forEach(a => a.transitionProperty && a.finish())")
     assert page.evaluate(TOO_WIDE) == []
-    assert serious_findings(page, runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+    assert page.evaluate(SERIOUS_FINDINGS) == []
 
 
 @pytest.mark.parametrize("name", PAGES)

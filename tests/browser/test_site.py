@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 import pkexamples as pk
 from tests.browser.built import PAGES, PHONE, SITE, pages_with, parsed
@@ -17,16 +16,16 @@ def test_a_reader_can_search_from_the_front_page_and_use_a_chapter(visit, where)
     page.keyboard.type("parameterization")
     page.keyboard.press("Enter")
     page.locator("#search-results a[href*='04-']").first.click()
-    expect(page.locator("article h1")).to_contain_text("parameterization")
-    expect(page.locator("article mjx-container").first).to_be_visible()
-    expect(page.locator(".pk-slider input").first).to_be_enabled()
+    page.locator("article h1", has_text="parameterization").wait_for()
+    page.locator("article mjx-container").first.wait_for()
+    assert page.locator(".pk-slider input").first.is_enabled()
 
 
 def test_the_menu_opens_on_a_phone(visit):
     page = visit("book/welcome.html", viewport=PHONE)
     page.locator(".primary-toggle:visible").click()
     page.locator(".bd-sidebar-primary a[href*='04-']:visible").click()
-    expect(page.locator("article h1")).to_contain_text("parameterization")
+    page.locator("article h1", has_text="parameterization").wait_for()
 
 
 def test_the_download_button_saves_the_notebook(visit):

@@ -47,7 +47,6 @@ def test_each_slider_is_small(name):
 @pytest.mark.parametrize("name", sorted({*WITH_SLIDERS, *WITH_EXERCISES}))
 def test_sliders_and_exercises_agree_with_the_notebook(visit, name):
     page = visit(name, "folder")
-    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
 
     sliders = page.locator(".pk-slider").all()
     for slider, stored in zip(sliders, stored_widgets(name, "slider"), strict=True):
