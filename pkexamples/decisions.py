@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import cast
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -49,8 +48,10 @@ def compare_regimens(
         results are ``Plug-in AUC`` and ``Plug-in loss``.
     """
     low, high = _range("target", target)
+    if not isinstance(posterior, Posterior | PlugIn):
+        raise ValueError(f"posterior must come from fit or find_map: {type(posterior).__name__}")
     rows = []
-    for regimen in regimens:
+    for regimen in regimens if isinstance(regimens, Iterable) else [regimens]:
         if not isinstance(regimen, Dose) or regimen.interval is None:
             raise ValueError(f"regimens must hold Dose objects with an interval, not {regimen!r}")
         row = {"Dose": regimen.amount, "Interval": regimen.interval}
@@ -61,11 +62,11 @@ def compare_regimens(
             row["P(within)"] = auc.probability_between(low, high)
             row["P(above)"] = auc.probability_above(high)
             if loss:
-                row["Expected loss"] = auc.expect(loss)
+                row["Expected loss"] = _expected(loss, auc)
         else:
             row["Plug-in AUC"] = auc
             if loss:
-                row["Plug-in loss"] = finite("loss", loss(np.array([auc]))).item()
+                row["Plug-in loss"] = _expected(loss, Draws([auc], [1]))
         rows.append(row)
     if not rows:
         raise ValueError("regimens must hold at least one Dose")
@@ -78,7 +79,9 @@ def _exposure(
     interval = cast(float, regimen.interval)
     if window is not None:
         start, end = _range("window", window)
-        needed = max(1, math.ceil((end - regimen.time) / interval))
+        if regimen.time >= end:
+            raise ValueError(f"window ends before the regimen that starts at {regimen.time:g} h")
+        needed = math.ceil((end - regimen.time) / interval)
         count = regimen.count if regimen.count > 1 else needed
         return posterior.switch_to([replace(regimen, count=count)]).auc(start, end)
     latest = {name: values[-1:] for name, values in posterior.kinetics.typical.items()}
@@ -94,8 +97,18 @@ def _exposure(
     )
 
 
+def _expected(loss: Callable[[Array], ArrayLike], auc: Draws) -> float:
+    try:
+        return auc.expect(loss)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            "loss must turn an array of AUCs into a finite cost for each, "
+            f"as lambda auc: (auc < 400) + 3 * (auc > 600) does: {error}"
+        ) from error
+
+
 def _range(name: str, ends: ArrayLike) -> tuple[float, float]:
     values = finite(name, ends)
     if values.shape != (2,) or values[0] >= values[1]:
-        raise ValueError(f"{name} must be two numbers, the lower first, not {ends}")
+        raise ValueError(f"{name} must be two numbers, the lower first, not {ends!s}")
     return float(values[0]), float(values[1])

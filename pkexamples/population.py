@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pkexamples.kinetics.structures import Kinetics, Structure, check_names, check_values
-from pkexamples.patient import Patient, chart_order
+from pkexamples.patient import Dose, Level, Patient, chart_order
 from pkexamples.residual import ErrorModel
 from pkexamples.validation import Array, non_negative, number, positive
 
 MAX_VARIANCE = 10.0  # beyond this, a 95% interval spans a factor of 200,000
+MAX_F = 5.0  # a relative bioavailability can exceed one, but beyond this it is a percentage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +56,15 @@ class PopulationModel:
     def __post_init__(self) -> None:
         if not isinstance(self.error, ErrorModel):
             raise ValueError(f"error must be a LognormalError or a NormalError: {self.error!r}")
+        # Copies, so that a later edit of the caller's dict can't put `omega` out of step.
+        variances = _as_dict("variances", self.variances)
+        vars(self).update(
+            variances={n: non_negative(f"variances[{n!r}]", v) for n, v in variances.items()},
+            covariances=_as_dict("covariances", self.covariances),
+            units=_as_dict("units", self.units),
+        )
         for name, variance in self.variances.items():
-            if non_negative(f"variances[{name!r}]", variance) > MAX_VARIANCE:
+            if variance > MAX_VARIANCE:
                 raise ValueError(
                     f"variances[{name!r}] is {variance:g}, above the limit of {MAX_VARIANCE:g}; "
                     "a CV of 30% is a variance of about 0.09"
@@ -120,7 +129,8 @@ class PopulationModel:
             )
         covariates = _Covariates()
         covariates.take(patient.covariates)
-        first = min([*patient.doses[:1], *patient.levels[:1]], key=chart_order, default=None)
+        opening: list[Dose | Level] = [*patient.doses[:1], *patient.levels[:1]]
+        first = min(opening, key=chart_order, default=None)
         periods, changes = [self._typical_values(covariates, first.row if first else None)], []
         for change in patient.changes:
             if covariates.take(change.values):
@@ -142,17 +152,37 @@ class PopulationModel:
     ) -> dict[str, float]:
         try:
             values = self.typical(covariates) if callable(self.typical) else self.typical
-            typical = {name: number(name, value) for name, value in values.items()}
-            for name, value in typical.items():
-                check_values(name, value)
-        except (KeyError, TypeError, ValueError, ArithmeticError) as error:
+            typical = {n: _typical_value(n, v) for n, v in _as_dict("the values", values).items()}
+        except (LookupError, AttributeError, TypeError, ValueError, ArithmeticError) as error:
             where = "" if row is None else f"row {row}: "
-            raise ValueError(f"{where}typical: {error.args[0]}{covariates.describe()}") from error
+            cause = error if isinstance(error, ValueError) else repr(error)
+            raise ValueError(f"{where}typical: {cause}{covariates.describe()}") from error
         check_names(self.structure, typical)
         for name in self.variances:
             if name not in typical:
                 raise ValueError(f"variances names {name!r}, which is not in {', '.join(typical)}")
         return typical
+
+
+def _as_dict(name: str, value: Any) -> dict[Any, Any]:
+    if not isinstance(value, Mapping | pd.Series):
+        raise ValueError(f"{name} must be a dict, not {value!r}")
+    return dict(value.items())
+
+
+def _typical_value(name: str, value: Any) -> float:
+    if isinstance(value, str):  # a covariate left as text: 2 * "70" is "7070"
+        raise ValueError(f"{name} must be a number, not the text {value!r}")
+    result = float(check_values(name, number(name, value)))
+    if name == "F" and result > MAX_F:
+        raise ValueError(f"F is a fraction (0.8 for 80%), not {result:g}")
+    return result
+
+
+class _MissingCovariate(KeyError, ValueError):
+    """A KeyError, so that ``covariates.get`` works, whose message prints without quotes."""
+
+    __str__ = Exception.__str__
 
 
 class _Covariates(Mapping[str, Any]):
@@ -165,6 +195,8 @@ class _Covariates(Mapping[str, Any]):
     def take(self, values: Mapping[str, Any]) -> bool:
         """Take new values, and say whether the model uses any of them."""
         new = {name.upper(): value for name, value in values.items()}
+        if len(new) < len(values):
+            raise ValueError(f"covariates name one twice, in different case: {', '.join(values)}")
         self.current.update(new)
         return not self.asked.keys().isdisjoint(new)
 
@@ -175,8 +207,10 @@ class _Covariates(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         self.asked[name.upper()] = None
         value = self.current.get(name.upper())
-        if value is None or value != value:  # NaN
-            raise KeyError(f"covariate {name} is missing; it needs a value from the first record")
+        if pd.isna(value) is True:
+            raise _MissingCovariate(
+                f"covariate {name} is missing; it needs a value from the first record"
+            )
         return value
 
     def __iter__(self) -> Iterator[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from pkexamples.kinetics import one_compartment, two_compartment
 from pkexamples.population import PopulationModel
 from pkexamples.residual import NormalError
+from pkexamples.validation import number
 
 
 def vancomycin() -> PopulationModel:
@@ -21,7 +22,8 @@ def vancomycin() -> PopulationModel:
     """
 
     def typical(covariates: Mapping[str, float]) -> dict[str, float]:
-        weight, renal = covariates["WT"], covariates["CRCL"]
+        weight = _plausible(covariates, "WT", 20, 500, "kg")
+        renal = _plausible(covariates, "CRCL", 0, 500, "mL/min")
         clearance = 2.99 * (1 + 0.0154 * (renal - 66))
         return {"CL": clearance, "V": 0.675 * weight, "Q": 2.28, "V2": 0.732 * weight}
 
@@ -44,7 +46,8 @@ def phenobarbital() -> PopulationModel:
     """
 
     def typical(covariates: Mapping[str, float]) -> dict[str, float]:
-        weight, low_apgar = covariates["WT"], covariates["APGAR"] < 5
+        weight = _plausible(covariates, "WT", 0.2, 10, "kg")
+        low_apgar = _plausible(covariates, "APGAR", 0, 10, "points") < 5
         return {"CL": 0.00469555 * weight, "V": 0.984258 * weight * (1 + 0.158920 * low_apgar)}
 
     return PopulationModel(
@@ -83,3 +86,12 @@ def theophylline() -> PopulationModel:
         units={"CL": "L/h", "V": "L", "ka": "1/h"},
         description="One oral dose of theophylline in 12 subjects: the NONMEM fit in nmw.",
     )
+
+
+def _plausible(
+    covariates: Mapping[str, float], name: str, low: float, high: float, unit: str
+) -> float:
+    """Refuse a slip such as grams for kg. The range is far wider than any study's own."""
+    if not low <= (value := number(name, covariates[name])) <= high:
+        raise ValueError(f"{name} must be from {low:g} to {high:g} {unit} for this model")
+    return value

@@ -94,7 +94,7 @@ class LognormalError(ErrorModel):
     log_sd: float
 
     def __post_init__(self) -> None:
-        positive("log_sd", self.log_sd)
+        vars(self).update(log_sd=_fraction("log_sd", positive("log_sd", self.log_sd)))
 
     def mean(self, predicted: ArrayLike) -> Array:
         return np.multiply(predicted, np.exp(self.log_sd**2 / 2))
@@ -113,6 +113,7 @@ class LognormalError(ErrorModel):
 
     def log_density(self, measured: ArrayLike, predicted: ArrayLike) -> Array:
         constant = _log(measured) + np.log(self.log_sd) + LOG_ROOT_TWO_PI
+        constant = np.where(np.greater(measured, 0), constant, np.inf)
         return -0.5 * self.residual(measured, predicted) ** 2 - constant
 
 
@@ -139,12 +140,10 @@ class NormalError(ErrorModel):
     def __post_init__(self) -> None:
         one_of("combine", self.combine, "variances", "sds")
         additive = non_negative("additive_sd", self.additive_sd)
-        if non_negative("proportional_sd", self.proportional_sd) + additive == 0:
+        proportional = _fraction("proportional_sd", self.proportional_sd)
+        if additive + proportional == 0:
             raise ValueError("additive_sd or proportional_sd must be positive")
-        if self.proportional_sd > 2:
-            raise ValueError(
-                f"proportional_sd is a fraction (0.15 for 15%), not {self.proportional_sd:g}"
-            )
+        vars(self).update(additive_sd=additive, proportional_sd=proportional)
 
     @property
     def sd_at_zero(self) -> float:
@@ -180,6 +179,13 @@ class NormalError(ErrorModel):
     def log_density(self, measured: ArrayLike, predicted: ArrayLike) -> Array:
         sd = self.sd(predicted)
         return -0.5 * (np.subtract(measured, predicted) / sd) ** 2 - np.log(sd) - LOG_ROOT_TWO_PI
+
+
+def _fraction(name: str, value: float) -> float:
+    """Return a relative SD, unless it is so large that it must be a percentage."""
+    if (value := non_negative(name, value)) > 2:
+        raise ValueError(f"{name} is a fraction (0.15 for 15%), not {value:g}")
+    return value
 
 
 def _log(concentration: ArrayLike) -> Array:

@@ -71,7 +71,7 @@ class Distribution(ABC):
     def probability_between(self, low: ArrayLike, high: ArrayLike) -> Summary:
         """Return the probability from `low` to `high`, both included."""
         if (finite("low", low) > finite("high", high)).any():
-            raise ValueError(f"low ({low}) must not exceed high ({high})")
+            raise ValueError(f"low ({low!s}) must not exceed high ({high!s})")
         return self.cdf(high) - self.probability_below(low)
 
     def __repr__(self) -> str:

@@ -39,7 +39,9 @@ def bayes_table(
 ) -> pd.DataFrame:
     """Lay out the steps of `bayes_rule`, with a row for each candidate, named by `labels`."""
     posterior = bayes_rule(prior, log_likelihood)
-    prior, likelihood = np.asarray(prior, dtype=float), np.exp(log_likelihood)
+    if labels is not None and len(labels) != len(posterior):
+        raise ValueError(f"labels must have {len(posterior)} names, like prior")
+    prior, likelihood = np.asarray(prior, float), np.exp(np.asarray(log_likelihood, float))
     steps = {
         "Prior": prior,
         "Likelihood": likelihood,

@@ -1,5 +1,6 @@
 """A positive quantity whose logarithm is normal."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -11,7 +12,7 @@ from scipy.special import ndtr, ndtri
 from pkexamples.distributions.base import Distribution, Summary, plain
 from pkexamples.distributions.losses import Loss
 from pkexamples.distributions.transforms import change_scale
-from pkexamples.validation import Array, Scale, finite, one_of, positive
+from pkexamples.validation import Array, Scale, finite, number, one_of, positive
 
 
 class Lognormal(Distribution):
@@ -31,6 +32,8 @@ class Lognormal(Distribution):
     def __init__(self, *, median: float, log_sd: float) -> None:
         self.log_mean = float(np.log(positive("median", median)))
         self.log_sd = positive("log_sd", log_sd)
+        if self.log_sd > 10:
+            raise ValueError(f"log_sd is about 0.3 for a CV of 30%, and can't be {self.log_sd:g}")
 
     def mean(self) -> float:
         return float(np.exp(self.log_mean + self.log_sd**2 / 2))
@@ -63,15 +66,18 @@ class Lognormal(Distribution):
     def expect(self, function: Callable[[Array], ArrayLike]) -> float:
         """Return the average of ``function(value)``, by numerical integration."""
 
-        def integrand(log_value: float) -> float:
-            return float(self.pdf_of_log(log_value) * function(np.exp(log_value)))
+        def integrand(score: float) -> float:
+            result = function(np.exp(self.log_mean + self.log_sd * score))
+            density = math.exp(-(score**2) / 2) / math.sqrt(2 * math.pi)
+            return number("function's result", result) * density
 
-        reach = self.log_sd * (10 + 2 * self.log_sd)  # enough for a squared loss
-        return quad(integrand, self.log_mean - reach, self.log_mean + reach, limit=200)[0]
+        reach = 10 + 2 * self.log_sd  # enough for a squared loss
+        pieces = np.linspace(-4, 4, 33)  # or a narrow target range could fall between the nodes
+        return quad(integrand, -reach, reach, points=pieces, limit=500)[0]
 
     def expected_loss(self, estimate: ArrayLike, loss: Loss) -> Summary:
         """Return the average of ``loss(estimate, value)``, for one estimate or an array of them."""
-        risk = np.vectorize(lambda one: self.expect(partial(loss, one)))
+        risk = np.vectorize(lambda one: self.expect(partial(loss, one)), otypes=[float])
         return plain(risk(finite("estimate", estimate)))
 
     def _quantiles(self, probabilities: Array) -> Array:

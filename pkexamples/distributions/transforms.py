@@ -48,7 +48,8 @@ def change_scale(density: Function, *, inverse: Function, slope: Function) -> Fu
 
 def plug_in_gap(function: Function, distribution: Averageable) -> float:
     r"""Return the average forecast less the forecast at the mean, :math:`E[f(X)] - f(E[X])`."""
-    return float(distribution.expect(function) - function(distribution.mean()))
+    mean = _single_mean(distribution)
+    return float(distribution.expect(function) - function(mean))
 
 
 def taylor_gap(function: Function, distribution: Averageable) -> float:
@@ -57,10 +58,16 @@ def taylor_gap(function: Function, distribution: Averageable) -> float:
     The curvature at the mean :math:`m` comes from finite differences. The estimate is good only
     if the distribution is narrow around its mean.
     """
-    mean, sd = distribution.mean(), distribution.std()
+    mean, sd = _single_mean(distribution), distribution.std()
     if sd == 0:
         return 0.0
-    step = 2e-3 * (abs(mean) if abs(mean) > sd / 100 else sd)
+    step = 2e-3 * (min(abs(mean), 10 * sd) if abs(mean) > sd / 100 else sd)
     values = [function(mean + shift * step) for shift in (-2, -1, 0, 1, 2)]
     curvature = np.dot([-1, 16, -30, 16, -1], values) / (12 * step**2)
     return float(curvature * sd**2 / 2)
+
+
+def _single_mean(distribution: Averageable) -> float:
+    if not hasattr(distribution, "expect") or np.ndim(distribution.mean()):
+        raise ValueError("distribution must be one quantity, such as posterior.parameter('CL')")
+    return distribution.mean()

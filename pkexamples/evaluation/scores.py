@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 RESAMPLES = 2000
+NEEDED = {"ID", "Method", "Level", "Below limit", "Forecast", "Low", "High", "Log score", "Failure"}
+RULED_OUT = -1e300  # stands for a log score of -inf, which times a count of zero would be NaN
 
 
 def score_forecasts(
@@ -28,22 +30,27 @@ def score_forecasts(
     -------
     DataFrame
         Indexed by ``Measure`` and ``Method``, with the ``Estimate``, and the ``Low`` and ``High``
-        ends of a 95% interval from 2,000 resamples of whole patients. Bias is forecast less level.
+        ends of a 95% interval from 2,000 resamples of whole patients (NaN for a single patient).
+        Bias is forecast less level.
     """
+    if not isinstance(forecasts, pd.DataFrame) or NEEDED - set(forecasts.columns):
+        raise ValueError("forecasts must be the table from sequential_forecasts, with its columns")
     if failed := forecasts.loc[forecasts["Failure"].notna(), "ID"].tolist():
         raise ValueError(
             f"forecasts: ID {', '.join(map(str, failed))} failed (see the Failure column); "
             "to score the rest, pass forecasts[forecasts['Failure'].isna()]"
         )
     methods = forecasts["Method"].unique().tolist()
-    if not methods or relative_to not in (None, *methods):
-        raise ValueError(f"forecasts must hold rows, and relative_to be among {methods}")
+    if not methods:
+        raise ValueError("forecasts must hold at least one row")
+    if relative_to is not None and (relative_to not in methods or len(methods) == 1):
+        raise ValueError(f"relative_to must be one of two or more methods, which are {methods}")
     level = forecasts["Level"].mask(forecasts["Below limit"].astype(bool))
     error, low, high = forecasts["Forecast"] - level, forecasts["Low"], forecasts["High"]
     terms = {
         "Bias": error,
         "RMSE": error**2,
-        "Log score": forecasts["Log score"],
+        "Log score": forecasts["Log score"].clip(lower=RULED_OUT),
         "Coverage": level.between(low, high).astype(float).where(level.notna()),
         "Width": (high - low).where(level.notna()),
     }
@@ -66,7 +73,8 @@ def score_forecasts(
         scores = scores**0.5 if measure == "RMSE" else scores
         if relative_to is not None:
             scores = scores.drop(columns=relative_to).sub(scores[relative_to], axis=0)
-        ends = scores.iloc[1:].quantile([0.025, 0.975])
+        ends = scores.iloc[1:].quantile([0.025, 0.975]) * (1 if patients > 1 else np.nan)
         columns = {"Estimate": scores.iloc[0], "Low": ends.iloc[0], "High": ends.iloc[1]}
         tables[measure] = pd.DataFrame(columns)
-    return pd.concat(tables, names=["Measure", "Method"])
+    table = pd.concat(tables, names=["Measure", "Method"])
+    return table.mask(table.abs() > 1e250, table * np.inf)

@@ -12,10 +12,10 @@ from tqdm import tqdm
 
 from pkexamples.distributions import Draws
 from pkexamples.inference import find_map, fit
-from pkexamples.patient import Level, Patient
+from pkexamples.patient import Patient, locate
 from pkexamples.population import PopulationModel
 from pkexamples.posterior import Likelihood, Predictive
-from pkexamples.validation import inside_unit_interval
+from pkexamples.validation import inside_unit_interval, number
 
 COLUMNS = ["ID", "Time", "Earlier levels", "Level", "Below limit", "Method"]
 COLUMNS += ["Forecast", "Low", "High", "Percentile", "Log score", "Failure"]
@@ -50,12 +50,15 @@ def sequential_forecasts(
         A row for each level and method: ``ID``, ``Time``, ``Earlier levels``, ``Level``,
         ``Below limit``, ``Method``, the mean measurement ``Forecast``, the interval's ``Low`` and
         ``High``, the level's ``Percentile`` in the forecast (0 to 1), and ``Log score``, the log
-        predictive density at the level (higher is better). A patient who can't be forecast has
-        one row instead, with the cause in ``Failure``, and is named in a warning.
+        predictive density at the level (higher is better; ``-inf`` if the forecast ruled the
+        level out). A patient who can't be forecast has one row instead, with the cause in
+        ``Failure``, and is named in a warning.
     """
-    inside_unit_interval("probability", probability)
-    if not isinstance(patients, Mapping):
-        raise ValueError("patients must be a dict of patients by ID")
+    inside_unit_interval("probability", number("probability", probability))
+    if not isinstance(model, PopulationModel):
+        raise ValueError(f"model must be a PopulationModel, not a {type(model).__name__}")
+    if not isinstance(patients, Mapping) or not patients:
+        raise ValueError("patients must be a dict of one or more patients by ID")
     rows, failed = [], []
     for name, patient in tqdm(patients.items(), unit="patient", disable=not progress):
         try:
@@ -74,7 +77,6 @@ def _one_patient(
     kinetics = model.kinetics(patient)
     if not patient.levels:
         raise ValueError("there are no levels to forecast")
-    Likelihood(patient, model.error)  # refuses a level that the error model can't explain
     prior = fit(model, patient.with_levels([]))
     for earlier, level in enumerate(patient.levels):
         known = patient.with_levels(patient.levels[:earlier])
@@ -84,17 +86,17 @@ def _one_patient(
             "MAP plug-in": (find_map(model, known, scale="log").factors, np.ones(1)),
             "Posterior": (posterior.factors, posterior.weights),
         }
-        predict = replace(kinetics, patient=patient.with_levels([level])).at_levels
+        alone = patient.with_levels([level])
+        predict = replace(kinetics, patient=alone).at_levels
+        likelihood = Likelihood(alone, model.error)
         for method, (factors, weights) in methods.items():
-            forecast = Predictive(Draws(predict(factors)[0], weights), model.error)
+            predicted = predict(factors)
+            log_score = float(logsumexp(likelihood.exact_total(predicted), b=weights))
+            if log_score == -np.inf and method == "Prior":
+                raise ValueError(f"{locate(level, 'DV')} found drug when the model predicts none")
+            forecast = Predictive(Draws(predicted[0], weights), model.error)
             yield [
                 *(level.time, earlier, level.value, level.below_limit, method),
                 *(forecast.mean(), *forecast.interval(probability), forecast.cdf(level.value)),
-                _log_score(forecast, level),
+                log_score,
             ]
-
-
-def _log_score(forecast: Predictive, level: Level) -> float:
-    error, structural = forecast.error, forecast.structural
-    score = error.log_probability_below if level.below_limit else error.log_density
-    return float(logsumexp(score(level.value, structural.values), b=structural.probabilities))

@@ -44,7 +44,8 @@ def simulate_patient(
     """
     rng, times = np.random.default_rng(seed), np.sort(finite("times", times), axis=None)
     floor = -np.inf if limit is None else positive("limit", limit)
-    target = Target(model, patient.with_levels([]))
+    # Target refuses anything but a Patient.
+    target = Target(model, patient.with_levels([]) if isinstance(patient, Patient) else patient)
     factors = target.factors(rng.standard_normal((target.dimension, 1)))
     planned = replace(target.kinetics, patient=patient.with_levels(Level(t, 0) for t in times))
     values = model.error.measure(planned.at_levels(factors)[:, 0], rng.standard_normal(len(times)))

@@ -57,6 +57,8 @@ class DiscretePosterior(Posterior):
         ... )
         """
         weights = sum_to_one("probabilities", probabilities)
+        if not hasattr(parameters, "items"):
+            raise ValueError(f"parameters must be a dict of values by name, not {parameters!r}")
         factors = {}
         for name, values in parameters.items():
             array = check_values(name, values)
@@ -94,14 +96,11 @@ class DiscretePosterior(Posterior):
         return PlugIn(self.kinetics, factors, "MAP")
 
     def _with_only(self, levels: Level | Iterable[Level]) -> Self:
-        return self._on_chart(
-            self.patient.with_levels([levels] if isinstance(levels, Level) else levels)
-        )
+        listed = levels if isinstance(levels, Iterable) else [levels]
+        return self._on_chart(self.patient.with_levels(listed))
 
     def _log_likelihood(self) -> Array:
-        likelihood, predicted = Likelihood(self.patient, self._error_model()), self.fitted().values
-        total = likelihood.by_level(predicted).sum(axis=0)
-        return np.where(likelihood.impossible(predicted).any(axis=0), -np.inf, total)
+        return Likelihood(self.patient, self._error_model()).exact_total(self.fitted().values)
 
     def _distribution(self, values: ArrayLike) -> Discrete:
         return Discrete(values, self.weights)

@@ -56,7 +56,7 @@ class Forecaster:
     def _values(self, name: str, time: float | None = None) -> Array:
         """Return a parameter under the covariates at `time`, or under the latest."""
         typical, period = self.kinetics.typical, -1
-        if name not in typical:
+        if name not in list(typical):
             raise ValueError(f"name must be one of {', '.join(typical)}, not {name!r}")
         if time is not None:
             period = sum(change.time < number("time", time) for change in self.kinetics.changes)

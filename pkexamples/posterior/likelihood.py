@@ -38,6 +38,10 @@ class Likelihood:
         impossible[self.censored] = False
         return impossible
 
+    def exact_total(self, predicted: Array) -> Array:
+        """Return the log likelihood of all levels, with ``-inf`` where one is impossible."""
+        return np.where(self.impossible(predicted), -np.inf, self.by_level(predicted)).sum(axis=0)
+
     def stabilised_residuals(self, predicted: Array) -> Array:
         """Return residuals that stay well behaved far from the fit, to steer a search by."""
         residuals = self.error.stabilise(predicted) - self._stabilised

@@ -91,8 +91,8 @@ class Posterior(Forecaster):
         return Draws(values, self.weights)
 
     def _error_model(self) -> ErrorModel:
-        if self.error is None:
-            raise ValueError("error: levels and measurements need an error model")
+        if not isinstance(self.error, ErrorModel):
+            raise ValueError("error: levels and measurements need a LognormalError or NormalError")
         return self.error
 
     def __repr__(self) -> str:

@@ -1,13 +1,13 @@
 """A future measurement: residual error on top of an uncertain concentration."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import ndtr, ndtri
 
 from pkexamples.distributions.base import Distribution, Summary, plain
-from pkexamples.distributions.weighted import Draws
-from pkexamples.residual import ErrorModel
+from pkexamples.distributions.weighted import TIE, Draws
+from pkexamples.residual import ALMOST_ZERO, ErrorModel
 from pkexamples.validation import Array, finite
 
 # Quantiles pool draws that lie within 1/64 of a residual SD, which moves them by about 1e-5 SD.
@@ -28,6 +28,8 @@ class Predictive(Distribution):
     """
 
     def __init__(self, structural: Draws, error: ErrorModel) -> None:
+        if not isinstance(structural, Draws) or not isinstance(error, ErrorModel):
+            raise ValueError("structural must be a Discrete or Draws, and error an error model")
         if structural.values.min(initial=0) < 0:
             raise ValueError("structural must not hold negative concentrations")
         self.structural, self.error = structural, error
@@ -45,14 +47,13 @@ class Predictive(Distribution):
         """Return the density at `value`, per mg/L."""
         value = finite("value", value)
         log_densities = self.error.log_density(value[..., None], self.structural.values)
-        # With no additive error, a sample with no drug is a point mass at zero, not a density.
-        spread = (self.structural.values > 0) | (self.error.sd_at_zero > 0)
+        spread = self._spread(self.structural.values)
         return plain(np.where(spread, np.exp(log_densities), 0) @ self.structural.probabilities)
 
     def modes(self) -> Array:
         """Return every peak of the density, the highest first.
 
-        Bumps lower than a thousandth of the highest peak are left out.
+        Bumps with under a thousandth of the main peak's probability nearby are left out.
         """
         return self._turning_points(sign=1)
 
@@ -64,13 +65,24 @@ class Predictive(Distribution):
         if self.structural.values.ndim != 1:
             raise ValueError("modes and troughs need a single time")
         centres, weights = self._pooled(self.structural.values)
+        spread = self._spread(centres) & (weights > 0)
+        if not spread.any():
+            raise ValueError(
+                "structural holds no drug, so the measurement is zero, with no density"
+            )
+        centres, log_weights = centres[spread], np.log(weights[spread])
+
+        def log_height(value: float) -> float:  # in logs, as a deep trough underflows
+            return np.logaddexp.reduce(self.error.log_density(value, centres) + log_weights)
+
         # A grid that resolves every component, however narrow or far from the rest.
         anchors = centres[np.unique(np.round(self.error.stabilise(centres)), return_index=True)[1]]
         grid = np.unique(self.error.measure(anchors[:, None], np.linspace(-4, 4, 81)))
         grid = grid[np.append(True, np.diff(self.error.stabilise(grid)) > 1e-6)]
-        heights = np.array([np.exp(self.error.log_density(y, centres)) @ weights for y in grid])
+        heights = np.array([log_height(y) for y in grid])
         peaks = 1 + np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
-        peaks = peaks[heights[peaks] > heights.max() / 1000]
+        nearby = heights[peaks] + np.log(self.error.sd(grid[peaks]))
+        peaks = peaks[nearby > nearby.max() - np.log(1000)]
         if sign > 0:
             found = list(peaks[np.argsort(-heights[peaks], kind="stable")])
         else:
@@ -78,19 +90,22 @@ class Predictive(Distribution):
 
         def refine(low: float, high: float) -> float:
             def depth(value: float) -> float:
-                return -sign * self.pdf(value)
+                return -sign * log_height(value)
 
-            return minimize_scalar(depth, bounds=(low, high), options={"xatol": 1e-12}).x
+            near = minimize_scalar(depth, bounds=(low, high), options={"xatol": 1e-12}).x
+            # Heights give only half the digits of a flat top's position; a parabola gives more.
+            step = 1e-5 * float(self.error.sd(near))
+            left, middle, right = (depth(near + shift) for shift in (-step, 0, step))
+            bend = left - 2 * middle + right
+            return near + step * (left - right) / (2 * bend) if bend > abs(left - right) else near
 
         return np.array([refine(grid[index - 1], grid[index + 1]) for index in found])
 
     def _cdf(self, value: Array, inclusive: bool) -> Array:
         structural = self.structural.values
         below = ndtr(self.error.residual(value[..., None], structural))
-        if not self.error.sd_at_zero:  # then a sample with no drug measures exactly zero
-            at_zero = (value >= 0 if inclusive else value > 0)[..., None]
-            below = np.where(structural > 0, below, at_zero)
-        return below @ self.structural.probabilities
+        past_zero = (value >= 0 if inclusive else value > 0)[..., None]
+        return np.where(self._spread(structural), below, past_zero) @ self.structural.probabilities
 
     def _quantiles(self, probabilities: Array) -> Array:
         pools = map(self._pooled, self._rows())
@@ -99,8 +114,12 @@ class Predictive(Distribution):
 
     def _quantile(self, q: float, centres: Array, weights: Array) -> float:
         def excess(score: float) -> float:
-            return ndtr(self.error.residual(np.sinh(score) * unit, centres)) @ weights - q
+            return float(ndtr(self.error.residual(np.sinh(score) * unit, centres)) @ weights) - q
 
+        if not (spread := self._spread(centres)).all():
+            negative = ndtr(self.error.residual(0, centres[spread])) @ weights[spread]
+            if negative < q <= negative + weights[~spread].sum() + TIE:
+                return 0.0
         # The answer lies among the components' own quantiles, and may be tiny or negative.
         own = self.error.measure(centres, ndtri(q))
         unit = self.error.sd_at_zero or 1e-30
@@ -111,6 +130,10 @@ class Predictive(Distribution):
             return own.max()
         return np.sinh(brentq(excess, low, high, xtol=1e-11)) * unit
 
+    def _spread(self, structural: Array) -> NDArray[np.bool_]:
+        """Mark what has a density. With no additive error, no drug measures exactly zero."""
+        return (structural > ALMOST_ZERO) | (self.error.sd_at_zero > 0)
+
     def _rows(self) -> Array:
         return self.structural.values.reshape(-1, self.structural.probabilities.size)
 
@@ -119,10 +142,10 @@ class Predictive(Distribution):
         weights = self.structural.probabilities
         if len(values) <= 512:
             return values, weights
-        pool = np.round(self.error.stabilise(values) * POOLS_PER_SD)
+        pool: NDArray = np.round(self.error.stabilise(values) * POOLS_PER_SD)
         pool -= pool.min()
         if pool.max() > 10 * len(values):
             pool = np.unique(pool, return_inverse=True)[1]
-        mass = np.bincount(pool.astype(int), weights)
+        mass: NDArray = np.bincount(pool.astype(int), weights)
         total = np.bincount(pool.astype(int), weights * values)
         return total[mass > 0] / mass[mass > 0], mass[mass > 0]
