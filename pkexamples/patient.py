@@ -12,6 +12,7 @@ from pkexamples.validation import non_negative, number, positive
 
 MAX_DOSES = 100_000
 MAX_LEVELS = 100_000
+MAX_OVERLAP = 200  # dosing intervals that a lag or an infusion may span, at steady state
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,23 @@ class Dose:
     row: int | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        _store(self, time=number("time", self.time), amount=non_negative("amount", self.amount))
-        _store(self, duration=non_negative("duration", self.duration))
+        _check_flag("steady_state", self.steady_state)
         count = number("count", self.count)
         if count != int(count) or not 1 <= count <= MAX_DOSES:
             raise ValueError(f"count must be a whole number from 1 to {MAX_DOSES:,}, not {count:g}")
-        _store(self, count=int(count))
+        _store(
+            self,
+            time=number("time", self.time),
+            amount=non_negative("amount", self.amount),
+            duration=non_negative("duration", self.duration),
+            count=int(count),
+        )
         if self.interval is not None:
             _store(self, interval=positive("interval", self.interval))
         elif self.count > 1 or self.steady_state:
             raise ValueError("interval is needed for repeated doses and for steady state")
+        if self.steady_state and self.duration > MAX_OVERLAP * (self.interval or 0):
+            raise ValueError(f"duration must be at most {MAX_OVERLAP} intervals, at steady state")
         if self.compartment not in (None, "depot", "central", 1, 2):
             raise ValueError(
                 f"compartment must be 'depot', 'central', 1 or 2, not {self.compartment!r}"
@@ -101,6 +109,7 @@ class Level:
     row: int | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        _check_flag("below_limit", self.below_limit)
         check = positive if self.below_limit else number
         _store(self, time=number("time", self.time), value=check("value", self.value))
 
@@ -244,6 +253,11 @@ def _in_order(name: str, events: Any, kind: type) -> tuple[Any, ...]:
         if not isinstance(event, kind):
             raise ValueError(f"{name} must hold {kind.__name__} objects, not {event!r}")
     return tuple(sorted(events, key=chart_order))
+
+
+def _check_flag(name: str, value: object) -> None:
+    if value not in (False, True):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
 def _store(instance: object, **values: Any) -> None:

@@ -38,9 +38,12 @@ def positive(name: str, value: Any) -> float:
 def finite(name: str, values: ArrayLike) -> Array:
     """Return `values` as an array of finite floats."""
     try:
-        array = np.asarray(values, dtype=float)
+        given = np.asarray(values)
+        array = given.astype(float, copy=False)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be numbers, not {values!r}") from None
+    if given.dtype.kind in "mM":
+        raise ValueError(f"{name} must be numbers of hours, not dates or durations")
     if not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite, but holds NaN or infinity")
     return array
@@ -64,6 +67,12 @@ def inside_unit_interval(name: str, values: ArrayLike) -> Array:
     if ((array <= 0) | (array >= 1)).any():
         raise ValueError(f"{name} must lie between 0 and 1 (0.9 for 90%), not {values}")
     return array
+
+
+def instance(name: str, value: object, kind: type) -> None:
+    """Refuse a `value` of another kind."""
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
 
 
 def one_of(name: str, value: str, *choices: str) -> str:

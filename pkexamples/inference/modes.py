@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
 from pkexamples.inference.importance import NEGLIGIBLE
 from pkexamples.inference.mixture import Mixture
@@ -64,7 +65,8 @@ def find_map(model: PopulationModel, patient: Patient, *, scale: Scale) -> MapEs
         Maximise the density of the log parameters (as NONMEM does), or that of the parameters
         themselves. The answers differ, so there is no default.
     """
-    target, root = Target(model, patient), model.omega_root
+    target = Target(model, patient)
+    root = model.omega_root
     natural = one_of("scale", scale, "log", "natural") == "natural"
     if natural and target.dimension < len(root):
         raise ValueError("scale: perfectly correlated parameters have no natural-scale density")
@@ -121,7 +123,11 @@ def _polish(target: Target, shapes: Mixture, centre: Array) -> tuple[Mixture, Ar
     """Run Newton's method, which unlike Gauss-Newton stays quick when levels fit badly."""
     points, scales, heights = shapes.centres.copy(), shapes.scales.copy(), np.zeros(len(shapes))
     stencil, to_slope, to_curvature = _differences(target.dimension)
-    active = np.arange(len(shapes))
+
+    def depth(point: Array) -> float:
+        return -float(_height(target, point, centre))
+
+    active, steepness = np.arange(len(shapes)), np.zeros(len(shapes))
     for _ in range(100):
         roots = shapes.roots[active]
         around = _height(target, points[active, None] + stencil @ roots.mT, centre)
@@ -136,9 +142,16 @@ def _polish(target: Target, shapes: Mixture, centre: Array) -> tuple[Mixture, Ar
         best = trials[np.arange(len(active)), trial_heights.argmax(axis=1)]
         points[active[gain > 0]] = best[gain > 0]
         heights[active] = around[:, 0] + np.maximum(gain, 0)
+        steepness[active] = np.abs(rise @ to_slope).max(axis=1)
         active = active[gain > 1e-9]
         if not active.size:
             break
+    # A slope that remains means a crease, as where a lag ends right at a sample.
+    for stuck in np.flatnonzero((steepness > 1e-3) & (heights > heights.max() - 0.5))[:3]:
+        simplex = points[stuck] + 0.05 * np.vstack([0 * centre, shapes.roots[stuck].T])
+        options = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-8, "adaptive": True}
+        top = minimize(depth, points[stuck], method="Nelder-Mead", options=options)
+        points[stuck], heights[stuck], scales[stuck] = top.x, -top.fun, shapes.scales[stuck]
     return Mixture(shapes.shares, points, scales), heights
 
 

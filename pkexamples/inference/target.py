@@ -6,7 +6,7 @@ from pkexamples.patient import Patient, locate
 from pkexamples.population import PopulationModel
 from pkexamples.posterior import Likelihood
 from pkexamples.residual import LOG_ROOT_TWO_PI
-from pkexamples.validation import Array
+from pkexamples.validation import Array, instance
 
 LARGEST_ETA = 50.0  # a parameter is never taken further than e^50 from its typical value
 
@@ -22,6 +22,7 @@ class Target:
     """
 
     def __init__(self, model: PopulationModel, patient: Patient) -> None:
+        instance("model", model, PopulationModel)
         self.model = model
         self.kinetics = model.kinetics(patient)
         self.likelihood = Likelihood(patient, model.error)

@@ -5,7 +5,7 @@ are carried from step to step, so the cost grows with doses plus times, not with
 Arrays have the axes (step or dose, phase, draw).
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pkexamples.kinetics.disposition import Phases, carry_over
 from pkexamples.kinetics.schedule import PASS, SWITCH, Arrivals, Schedule
+from pkexamples.patient import MAX_OVERLAP
 from pkexamples.validation import Array
 
 SAME_TIME = 1e-9  # h: a lagged bolus that lands this close to a sample counts in it
@@ -34,14 +35,8 @@ def solve(
 ) -> Array:
     """Return concentrations at the schedule's moments, or the area of each of its steps."""
     draws = max(values.shape[-1] for values in parameters.values())
-    lag, f = (parameters[name].max() if name in parameters else 0.0 for name in ("lag", "F"))
-    arrivals = schedule.arrivals(lag, f or 1.0)
-    # Blocks of draws small enough for the processor's cache, or at least for memory.
-    rows = len(schedule.times) + sum(len(group.time) for group in arrivals)
-    block = max(2**15 // rows, min(256, 2**21 // rows), 1)
     result = np.empty((len(schedule.times if area else schedule.wanted), draws))
-    for start in range(0, draws, block):
-        part = slice(start, start + block)
+    for part, arrivals in _blocks(schedule, parameters, draws):
         values = {name: v[..., part] if v.shape[-1] > 1 else v for name, v in parameters.items()}
         phases = disposition(values)
         amounts = _march(schedule, arrivals, phases, values, area)
@@ -52,6 +47,26 @@ def solve(
         per_phase *= _during(phases.share / values["V"], periods)
         result[:, part] = per_phase.sum(axis=1)
     return np.maximum(result, 0, out=result)  # rounding can leave -1e-18
+
+
+def _blocks(
+    schedule: Schedule, parameters: Mapping[str, Array], draws: int
+) -> Iterator[tuple[slice | NDArray[np.intp], list[Arrivals]]]:
+    """Split the draws into blocks that fit the processor's cache, or at least its memory."""
+    delays = np.zeros(draws)
+    if "lag" in parameters:
+        delays += parameters["lag"].max(axis=(0, 1))
+    if "F" in parameters:
+        delays += np.maximum(parameters["F"].max(axis=(0, 1)) - 1, 0) * schedule.longest_infusion
+    # A long delay spreads a dose over many steps, so such draws get blocks of their own.
+    order = np.argsort(-delays) if delays.min() < delays.max() else None
+    start = 0
+    while start < draws:
+        arrivals = schedule.arrivals(delays[start if order is None else order[start]])
+        rows = len(schedule.times) + sum(len(group.time) for group in arrivals)
+        fewest = min(256, 2**21 // rows, 2**10 * len(schedule.times) // rows)
+        part = slice(start, start := start + max(2**15 // rows, fewest, 1))
+        yield part if order is None else order[part], arrivals
 
 
 def _march(
@@ -91,19 +106,24 @@ def _march(
 
 def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -> Amounts:
     """Return what each dose, arriving within a step, leaves at the step's end."""
-    route, start, amount, duration = doses.route, doses.time, doses.amount, doses.duration
+    route, amount, duration, lag = doses.route, doses.amount, doses.duration, np.zeros(())
     if route.adjusted and "lag" in parameters:
-        start = start + _during(parameters["lag"], doses.dose_period)
+        lag = _during(parameters["lag"], doses.dose_period)
     if route.adjusted and "F" in parameters:
         f = _during(parameters["F"], doses.dose_period)
         amount, duration = f * amount, f * duration
+    if route.history:  # a far-fetched draw may overlap more doses than the schedule lists
+        longest = MAX_OVERLAP * doses.interval
+        lag = np.where(lag > longest, longest + lag % doses.interval, lag)
+        duration = np.minimum(duration, longest)
+    start = doses.time + lag
     rate = _during(phases.rate, doses.step_period)
     depot = phase = np.zeros(())
 
     if route.infused:
         end = np.minimum(start + duration, doses.step_end)
         running = np.maximum(end - np.maximum(start, doses.step_start), 0)
-        flow = doses.amount / doses.duration
+        flow = amount / duration
         given, wait = flow * running, doses.step_end - end
         phase = np.expm1(-running * rate) * -flow / rate
     else:

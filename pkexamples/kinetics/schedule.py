@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pkexamples.patient import MAX_DOSES, CovariateChange, Dose, Patient, chart_order, tidy_time
+from pkexamples.patient import MAX_OVERLAP, CovariateChange, Dose, Patient, chart_order, tidy_time
 from pkexamples.validation import Array
 
 Moment = tuple[float, float, float]  # a place in the chart: see `chart_order`
@@ -28,7 +28,8 @@ class Route(NamedTuple):
     into_depot: bool
     infused: bool
     adjusted: bool  # by lag and F
-    endless: bool  # stands for itself and all before it, at steady state
+    history: bool = False  # implied by a steady state
+    endless: bool = False  # stands for itself and all such doses before it
 
 
 class Arrivals(NamedTuple):
@@ -57,6 +58,7 @@ class Schedule:
         oral: bool,
     ) -> None:
         self.doses, self.oral = patient.doses, oral
+        self.longest_infusion = max((dose.duration for dose in patient.doses), default=0.0)
         self.history_starts = [_history_start(dose, patient) for dose in patient.doses]
         breaks = [(moment, EMPTY) for moment in self.history_starts if moment]
         breaks += [
@@ -78,18 +80,18 @@ class Schedule:
         self.periods = np.cumsum(self.kinds == SWITCH)
         index = {step: position for position, step in enumerate(steps)}
         self.wanted = np.array([index[moment, PASS] for moment in moments])
-        self._arrivals: dict[tuple[float, float], list[Arrivals]] = {}
+        self._arrivals: dict[float, list[Arrivals]] = {}
 
-    def arrivals(self, longest_lag: float, largest_f: float) -> list[Arrivals]:
-        """List every step in which each dose can arrive, given bounds on lag and F."""
-        bounds = _round_up(longest_lag), _round_up(largest_f)  # so that lists are reused
-        if bounds not in self._arrivals:
-            routes = self._single_doses(*bounds)
+    def arrivals(self, delay: float) -> list[Arrivals]:
+        """List every step in which each dose can arrive, if lag and F add at most `delay`."""
+        bound = 4.0 ** math.ceil(math.log(max(delay, 1), 4)) if delay else 0.0  # to reuse lists
+        if bound not in self._arrivals:
+            routes = self._single_doses(bound)
             pairs = (self._pair_with_steps(route, np.array(rows)) for route, rows in routes.items())
-            self._arrivals[bounds] = [group for group in pairs if group.time.size]
-        return self._arrivals[bounds]
+            self._arrivals[bound] = [group for group in pairs if group.time.size]
+        return self._arrivals[bound]
 
-    def _single_doses(self, lag: float, f: float) -> dict[Route, list[tuple[float, ...]]]:
+    def _single_doses(self, delay: float) -> dict[Route, list[tuple[float, ...]]]:
         """Expand runs and steady states into single doses, grouped by route."""
         routes = defaultdict(list)
         emptied = [*np.flatnonzero(self.kinds == EMPTY).tolist(), len(self.times)]
@@ -98,8 +100,8 @@ class Schedule:
             if first == len(self.times) and (history_start or (math.inf,)) > self.moments[-1]:
                 break
             depot = self.oral and dose.compartment in (None, "depot", 1)
-            route = Route(depot, dose.duration > 0, adjusted=depot == self.oral, endless=False)
-            reach = lag + f * dose.duration if route.adjusted else dose.duration
+            route = Route(depot, dose.duration > 0, adjusted=depot == self.oral)
+            reach = dose.duration + delay * route.adjusted
             interval = dose.interval or 0.0
             cancelled = emptied[bisect(emptied, first - 1)]
             shared = dose.amount, dose.duration, interval, reach, cancelled
@@ -108,13 +110,11 @@ class Schedule:
                 routes[route].append((time, step, *shared))
             if history_start:
                 # Earlier doses that may still be arriving are listed; the rest form a series.
-                earlier = max(1, math.ceil(reach / interval))
-                if earlier > MAX_DOSES:
-                    raise ValueError(f"lag and duration span over {MAX_DOSES:,} dosing intervals")
+                earlier = min(max(1, math.ceil(reach / interval)), 2 * MAX_OVERLAP + 1)
                 step = bisect(self.moments, history_start) - 1
                 for back in range(1, earlier + 1):
-                    time = tidy_time(dose.time - back * interval)
-                    routes[route._replace(endless=back == earlier)].append((time, step, *shared))
+                    past = route._replace(history=True, endless=back == earlier)
+                    routes[past].append((tidy_time(dose.time - back * interval), step, *shared))
         return routes
 
     def _pair_with_steps(self, route: Route, doses: Array) -> Arrivals:
@@ -160,7 +160,3 @@ def _history_start(dose: Dose, patient: Patient) -> Moment | None:
     time, row, kind = chart_order(dose)
     # With no earlier dose, a sample at the same time can only be this regimen's trough.
     return (time, -math.inf, -1) if dose is patient.doses[0] else (time, row, kind - 0.5)
-
-
-def _round_up(value: float) -> float:
-    return 2.0 ** math.ceil(math.log2(value)) if value else 0.0

@@ -12,7 +12,7 @@ from pkexamples.kinetics.custom import CustomSolver, StructuralFunction
 from pkexamples.kinetics.disposition import Phases, one_phase, two_phases
 from pkexamples.kinetics.schedule import Moment, Schedule, forecast_moments
 from pkexamples.patient import CovariateChange, Dose, Patient, chart_order, locate
-from pkexamples.validation import Array, finite
+from pkexamples.validation import Array, finite, instance
 
 Structure = StructuralFunction
 OPTIONAL_PARAMETERS = ("ka", "lag", "F")
@@ -123,7 +123,11 @@ class Kinetics:
 
     def areas(self, factors: Mapping[str, Array], starts: ArrayLike, ends: ArrayLike) -> Array:
         """Return the area under the curve over each window."""
-        windows = np.array(np.broadcast_arrays(finite("start", starts), finite("end", ends)))
+        windows = np.array(
+            _together({"start": finite("start", starts), "end": finite("end", ends)})
+        )
+        if not windows.size:
+            return self.at_times(factors, windows[0])
         if (windows[1] < windows[0]).any():
             raise ValueError(f"end must not come before start, as it does in {starts} to {ends}")
         parameters, pairs = self._parameters(factors), windows.reshape(2, -1).T
@@ -168,13 +172,22 @@ def _check_compartments(patient: Patient, oral: bool) -> None:
             raise ValueError(f"{locate(level, 'CMT')} is from {level.compartment}, but {hint}")
 
 
+def _together(arrays: Mapping[str, Array]) -> Sequence[Array]:
+    try:
+        return np.broadcast_arrays(*arrays.values())
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise ValueError(f"the shapes must match, but are {shapes}") from None
+
+
 def _curves(
     structure: Structure,
     parameters: Mapping[str, ArrayLike],
     doses: Sequence[Dose],
     times: ArrayLike,
 ) -> Array:
-    arrays = np.broadcast_arrays(*(check_values(*item) for item in parameters.items()))
+    instance("parameters", parameters, Mapping)
+    arrays = _together({name: check_values(name, values) for name, values in parameters.items()})
     factors = {name: array.ravel() for name, array in zip(parameters, arrays, strict=True)}
     kinetics = Kinetics(structure, Patient(doses), dict.fromkeys(factors, np.ones(1)))
     times = finite("times", times)

@@ -9,7 +9,7 @@ import numpy as np
 from pkexamples.patient import Patient
 from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
 from pkexamples.posterior import Posterior, Predictive
-from pkexamples.validation import Array, number
+from pkexamples.validation import Array, instance, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +40,7 @@ def forecast(
     unit : str
         The unit of concentration, for the axis.
     """
+    instance("posterior", posterior, Posterior)
     patient = posterior.patient
     dose_times = np.unique([time for dose in patient.doses for time in dose.times()])
     times = _time_grid(patient, dose_times, start, end)
@@ -48,10 +49,10 @@ def forecast(
     band = {"linewidth": 0, "alpha": 1.4 * BAND_OPACITY}
     if posterior.error is not None:
         low, high = Predictive(structural, posterior.error).interval(probability)
-        label = f"{probability:.0%} predictive"
+        label = f"{100 * probability:g}% predictive"
         ax.fill_between(times, low, high, color=COLORS["predictive"], label=label, **band)
     low, median, high = structural.quantile([(1 - probability) / 2, 0.5, (1 + probability) / 2])
-    label = f"{probability:.0%} credible"
+    label = f"{100 * probability:g}% credible"
     ax.fill_between(times, low, high, color=COLORS["posterior"], label=label, **band)
     ax.plot(times, median, **LINES["posterior"], linewidth=1.2, label="Median")
 
@@ -78,7 +79,7 @@ def _time_grid(
     start = min(recorded) if start is None else number("start", start)
     if end is None:
         end = max(dose_times[-1] + (gap or 24), 1.1 * max(recorded) - 0.1 * start)
-    if number("end", end) <= start:
+    if (end := number("end", end)) <= start:
         raise ValueError(f"end ({end:g} h) must come after start ({start:g} h)")
     stops = [time + max(dose.duration, 1e-6) for dose in patient.doses for time in dose.times()]
     corners = np.concatenate([dose_times, stops])

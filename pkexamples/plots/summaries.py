@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from pkexamples.distributions import Discrete, Distribution, Draws, Lognormal
 from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
 from pkexamples.posterior import Posterior, Predictive
-from pkexamples.validation import Array
+from pkexamples.validation import Array, instance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +27,7 @@ def distribution(quantity: Distribution, label: str) -> Figure:
     label : str
         Its name and unit, for the horizontal axis.
     """
+    instance("quantity", quantity, Distribution)
     fig, ax = figure(xlabel=label)
     _draw(ax, quantity, "predictive" if isinstance(quantity, Predictive) else "posterior")
     ax.axvline(quantity.mean(), **LINES["mean"], label="Mean")
@@ -47,6 +48,8 @@ def prior_and_posterior(
     parameters : list of str, optional
         By default, all that are uncertain.
     """
+    instance("prior", prior, Posterior)
+    instance("posterior", posterior, Posterior)
     uncertain = [name for name, factor in prior.factors.items() if np.ptp(factor) > 0]
     names = [parameters] if isinstance(parameters, str) else list(parameters or uncertain)
     if not names:
@@ -85,5 +88,13 @@ def _density(quantity: Distribution, low: float, high: float) -> tuple[Array, Ar
         grid = np.linspace(low, high, 300)
         return grid, quantity.pdf(grid)
     assert isinstance(quantity, Draws)
-    mass, edges = np.histogram(quantity.values, 120, (low, high), weights=quantity.probabilities)
-    return (edges[1:] + edges[:-1]) / 2, gaussian_filter1d(mass, 2) / np.diff(edges)
+    # A positive quantity is smoothed on the log scale, which suits its skew.
+    positive = quantity.values.min() > 0
+    scaled = quantity.map(np.log) if positive else quantity
+    first, last = np.log([low, high]) if positive else (low, high)
+    margin = (last - first) / 8  # so that smoothing doesn't bend the ends
+    span = first - margin, last + margin
+    mass, edges = np.histogram(scaled.values, 250, span, weights=scaled.probabilities)
+    grid = ((edges[1:] + edges[:-1]) / 2)[25:-25]
+    density = (gaussian_filter1d(mass, 3.5) / np.diff(edges))[25:-25]
+    return (np.exp(grid), density / np.exp(grid)) if positive else (grid, density)

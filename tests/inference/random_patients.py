@@ -81,3 +81,26 @@ def random_case(seed):
         for time, value in zip(times, measured, strict=True)
     ]
     return Case(model, pk.Patient(doses, levels), true_eta, outliers)
+
+
+def exercise(posterior):
+    """Use a posterior in every way, and demand finite, ordered results."""
+    times = [0, 0.3, 12, 100]
+    best = pk.find_map(posterior.model, posterior.patient, scale="log")
+    for forecast in posterior.concentration(times), posterior.measurement(times):
+        low, high = forecast.interval(0.9)
+        assert np.isfinite([low, high, forecast.mean(), forecast.std()]).all()
+        assert (low <= high).all()
+    assert posterior.auc(0, 24).mean() > 0
+    assert np.isfinite(posterior.summary()).all(axis=None)
+    assert np.isfinite([*best.concentration(times), best.auc(0, 24), best.log_density]).all()
+
+
+def gaps_in_sds(posterior, reference):
+    """Return how far each mean, on the log and the natural scale, is from the reference's."""
+    return [
+        (summary(posterior, name).mean() - summary(reference, name).mean())
+        / summary(reference, name).std()
+        for name in posterior.factors
+        for summary in (pk.Posterior.eta, pk.Posterior.parameter)
+    ]

@@ -9,7 +9,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 from tests.prose.reading import read_numbers
 
 SCOPES = (ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
-CHANGES_IN_PLACE = {"append", "extend", "insert", "update", "pop", "sort", "fill", "clear"}
+CHANGES_IN_PLACE = {"append", "extend", "insert", "pop", "sort", "fill", "clear"}
 TEXT = (ast.Constant, ast.JoinedStr, ast.Dict, ast.List, ast.Tuple, ast.BinOp, ast.Lambda)
 
 
@@ -96,7 +96,10 @@ def _top_level(node):
 def _changed_name(node):
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return node.name
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+    if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "func", None), ast.Attribute):
+        # A dict's `update` stands alone; a posterior's returns a new one, which is then used.
+        node = node.value.func if node.value.func.attr == "update" else None
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         in_place = node.func.attr in CHANGES_IN_PLACE or "inplace" in [k.arg for k in node.keywords]
         node = node.func if in_place else None
     elif not isinstance(getattr(node, "ctx", None), ast.Store):
