@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pkexamples.distributions import Draws
-from pkexamples.kinetics import Kinetics
+from pkexamples.kinetics import Kinetics, one_compartment, two_compartment
 from pkexamples.patient import Dose, Patient
 from pkexamples.posterior import PlugIn, Posterior
 from pkexamples.validation import Array, finite
@@ -84,6 +84,8 @@ def _exposure(
         needed = math.ceil((end - regimen.time) / interval)
         count = regimen.count if regimen.count > 1 else needed
         return posterior.switch_to([replace(regimen, count=count)]).auc(start, end)
+    if posterior.kinetics.structure not in (one_compartment, two_compartment):
+        raise ValueError("window is needed, as your own structural function has no steady state")
     latest = {name: values[-1:] for name, values in posterior.kinetics.typical.items()}
     daily = replace(regimen, time=0, count=1, steady_state=True)
     steady = replace(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pkexamples.kinetics import Kinetics
-from pkexamples.patient import Dose, Patient, tidy_time
+from pkexamples.patient import Dose, Patient, chart_order, tidy_time
 from pkexamples.validation import Array, finite, number
 
 
@@ -33,7 +33,11 @@ class Forecaster:
         doses = self._proposed(doses)
         if not doses:
             raise ValueError("doses must hold at least one Dose; its amount may be zero")
-        return self._on_chart(self.patient.stopped_at(doses[0].time).with_doses(doses))
+        start, levels = doses[0].time, self.patient.levels
+        replaced = [dose for dose in self.patient.doses if tidy_time(dose.time) >= tidy_time(start)]
+        if replaced and levels and chart_order(replaced[0]) < chart_order(levels[-1]):
+            raise ValueError(f"doses can't replace the one at {start:g} h, as a level followed it")
+        return self._on_chart(self.patient.stopped_at(start).with_doses(doses))
 
     def _proposed(self, doses: Iterable[Dose]) -> list[Dose]:
         doses = [replace(dose, row=None) for dose in Patient().with_doses(doses).doses]

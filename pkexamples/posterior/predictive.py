@@ -6,12 +6,14 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import ndtr, ndtri
 
 from pkexamples.distributions.base import Distribution, Summary, plain
-from pkexamples.distributions.weighted import TIE, Draws
+from pkexamples.distributions.weighted import TIE, Discrete, Draws
 from pkexamples.residual import ALMOST_ZERO, ErrorModel
 from pkexamples.validation import Array, finite
 
 # Quantiles pool draws that lie within 1/64 of a residual SD, which moves them by about 1e-5 SD.
 POOLS_PER_SD = 64
+MANY_DRAWS = 512
+DRAWS_PER_PEAK = 30  # among many draws, a bump made of fewer is sampling noise
 
 
 class Predictive(Distribution):
@@ -53,7 +55,8 @@ class Predictive(Distribution):
     def modes(self) -> Array:
         """Return every peak of the density, the highest first.
 
-        Bumps with under a thousandth of the main peak's probability nearby are left out.
+        Bumps with under a thousandth of the main peak's probability nearby are left out, and so
+        are those that a few stray draws make.
         """
         return self._turning_points(sign=1)
 
@@ -73,7 +76,8 @@ class Predictive(Distribution):
         centres, log_weights = centres[spread], np.log(weights[spread])
 
         def log_height(value: float) -> float:  # in logs, as a deep trough underflows
-            return np.logaddexp.reduce(self.error.log_density(value, centres) + log_weights)
+            terms = self.error.log_density(value, centres) + log_weights
+            return terms.max() + np.log(np.exp(terms - terms.max()).sum())
 
         # A grid that resolves every component, however narrow or far from the rest.
         anchors = centres[np.unique(np.round(self.error.stabilise(centres)), return_index=True)[1]]
@@ -83,6 +87,11 @@ class Predictive(Distribution):
         peaks = 1 + np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
         nearby = heights[peaks] + np.log(self.error.sd(grid[peaks]))
         peaks = peaks[nearby > nearby.max() - np.log(1000)]
+        if not isinstance(self.structural, Discrete) and self.structural.values.size > MANY_DRAWS:
+            real = np.array([self._draws_behind(y) >= DRAWS_PER_PEAK for y in grid[peaks]])
+            if not real[heights[peaks].argmax()]:
+                raise ValueError("structural has too few draws near the peak; use quantiles")
+            peaks = peaks[real]
         if sign > 0:
             found = list(peaks[np.argsort(-heights[peaks], kind="stable")])
         else:
@@ -100,6 +109,12 @@ class Predictive(Distribution):
             return near + step * (left - right) / (2 * bend) if bend > abs(left - right) else near
 
         return np.array([refine(grid[index - 1], grid[index + 1]) for index in found])
+
+    def _draws_behind(self, value: float) -> float:
+        """Return the effective number of draws that make up the density at `value`."""
+        log_densities = self.error.log_density(value, self.structural.values)
+        shares = np.exp(log_densities - log_densities.max()) * self.structural.probabilities
+        return shares.sum() ** 2 / (shares @ shares)
 
     def _cdf(self, value: Array, inclusive: bool) -> Array:
         structural = self.structural.values
@@ -140,7 +155,7 @@ class Predictive(Distribution):
     def _pooled(self, values: Array) -> tuple[Array, Array]:
         """Replace draws that residual error can't tell apart by their weighted mean."""
         weights = self.structural.probabilities
-        if len(values) <= 512:
+        if len(values) <= MANY_DRAWS:
             return values, weights
         pool: NDArray = np.round(self.error.stabilise(values) * POOLS_PER_SD)
         pool -= pool.min()
