@@ -23,7 +23,7 @@ def within(record_property):
     def check(name, errors, tolerance, *, cases):
         assert len(errors) == cases
         worst = {case: float(np.max(error)) for case, error in errors.items()}
-        result = f"{cases} compared, worst {max(worst.values()):.2g}, allowed {tolerance:g}"
+        result = f"{cases} compared, worst {max(worst.values()):.3g}, allowed {tolerance:g}"
         record_property("worst error", f"{name}: {result}")
         assert not {case: error for case, error in worst.items() if not error <= tolerance}
 
