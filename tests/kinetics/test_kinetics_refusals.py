@@ -59,7 +59,7 @@ def test_shapes_that_do_not_match_are_named():
     posterior = pk.worked_examples.three_clearances()
     with pytest.raises(ValueError, match="start|end"):
         posterior.auc([0, 1], [2, 3, 4])
-    with pytest.raises(ValueError, match="parameters"):
+    with pytest.raises(ValueError, match="shapes.*CL.*V"):
         pk.one_compartment({"CL": [1, 2], "V": [1, 2, 3]}, DOSES, 1)
     with pytest.raises(ValueError, match="parameters"):
         pk.one_compartment((4, 20), DOSES, 1)
