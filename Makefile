@@ -30,8 +30,8 @@ lint: | .venv
 	$(BIN)/mypy
 
 benchmark: | .venv-benchmark
-	.venv-benchmark/bin/python benchmarks/peers.py
-	.venv-benchmark/bin/python benchmarks/calls.py
+	.venv-benchmark/bin/python -m benchmarks.peers
+	.venv-benchmark/bin/python -m benchmarks.calls
 
 # A failed or interrupted install is removed, so that the next run starts again.
 .venv: PACKAGES := -r requirements.txt

@@ -38,7 +38,7 @@ def compare_regimens(
     window : (float, float), optional
         By default, the AUC is that of 24 h at steady state, under the latest covariates. With a
         window (h), it is the AUC between those times: each regimen replaces the charted doses
-        from its own `time`, and unless it has a `count` above one it continues to the end.
+        from its own `time`, and unless it has a `count` it continues to the end.
 
     Returns
     -------
@@ -81,22 +81,15 @@ def _exposure(
         start, end = _range("window", window)
         if regimen.time >= end:
             raise ValueError(f"window ends before the regimen that starts at {regimen.time:g} h")
-        needed = math.ceil((end - regimen.time) / interval)
-        count = regimen.count if regimen.count > 1 else needed
+        count = regimen.count or math.ceil((end - regimen.time) / interval)
         return posterior.switch_to([replace(regimen, count=count)]).auc(start, end)
     if posterior.kinetics.structure not in (one_compartment, two_compartment):
         raise ValueError("window is needed, as your own structural function has no steady state")
     latest = {name: values[-1:] for name, values in posterior.kinetics.typical.items()}
-    daily = replace(regimen, time=0, count=1, steady_state=True)
-    steady = replace(
-        posterior, kinetics=Kinetics(posterior.kinetics.structure, Patient([daily]), latest)
-    )
-    auc = steady.auc(0, interval)
-    return (
-        auc.map(lambda area: area * 24 / interval)
-        if isinstance(auc, Draws)
-        else auc * 24 / interval
-    )
+    # Exposure is proportional to the dose, so a whole day's dose is given over one interval.
+    daily = replace(regimen, time=0, amount=regimen.amount * 24 / interval, steady_state=True)
+    kinetics = Kinetics(posterior.kinetics.structure, Patient([daily]), latest)
+    return replace(posterior, kinetics=kinetics).auc(0, interval)
 
 
 def _expected(loss: Callable[[Array], ArrayLike], auc: Draws) -> float:

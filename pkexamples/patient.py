@@ -30,11 +30,12 @@ class Dose:
         the dose, the infusion keeps its rate and its duration scales, as in NONMEM.
     interval : float, optional
         Time from one dose to the next, in h.
-    count : int
-        Number of doses, the first included (NONMEM's ADDL + 1).
+    count : int, optional
+        Number of doses, the first included (NONMEM's ADDL + 1). An `interval` with no count is
+        an open-ended regimen, which only `compare_regimens` takes.
     steady_state : bool
         Whether this dose has been given every `interval` for a long time already. That
-        history replaces all earlier doses.
+        history replaces all earlier doses. With no `count`, this dose is the last.
     compartment : {"depot", "central", 1, 2}, optional
         Where the dose goes: by default the depot (gut) if the model has ``ka``, and otherwise
         the central compartment. Numbers are NONMEM's CMT.
@@ -47,26 +48,27 @@ class Dose:
     _: KW_ONLY
     duration: float = 0.0
     interval: float | None = None
-    count: int = 1
+    count: int | None = None
     steady_state: bool = False
     compartment: str | int | None = None
     row: int | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         _check_flag("steady_state", self.steady_state)
-        count = number("count", self.count)
-        if count != int(count) or not 1 <= count <= MAX_DOSES:
-            raise ValueError(f"count must be a whole number from 1 to {MAX_DOSES:,}, not {count:g}")
         _store(
             self,
             time=number("time", self.time),
             amount=non_negative("amount", self.amount),
             duration=non_negative("duration", self.duration),
-            count=int(count),
         )
+        if self.count is not None or self.interval is None or self.steady_state:
+            count = 1 if self.count is None else number("count", self.count)
+            if count != int(count) or not 1 <= count <= MAX_DOSES:
+                raise ValueError(f"count must be a whole number from 1 to {MAX_DOSES:,}: {count:g}")
+            _store(self, count=int(count))
         if self.interval is not None:
             _store(self, interval=positive("interval", self.interval))
-        elif self.count > 1 or self.steady_state:
+        elif (self.count or 1) > 1 or self.steady_state:
             raise ValueError("interval is needed for repeated doses and for steady state")
         if self.steady_state and self.duration > MAX_OVERLAP * (self.interval or 0):
             raise ValueError(f"duration must be at most {MAX_OVERLAP} intervals, at steady state")
@@ -77,7 +79,7 @@ class Dose:
 
     def times(self) -> list[float]:
         """Return the time of each dose in the run, in h."""
-        return [self.time + repeat * (self.interval or 0.0) for repeat in range(self.count)]
+        return [self.time + repeat * (self.interval or 0.0) for repeat in range(self.count or 1)]
 
 
 @dataclass(frozen=True)
@@ -226,7 +228,12 @@ class Patient:
             resets=_in_order("resets", self.resets, Reset),
             covariates=dict(self.covariates),
         )
-        if (total := sum(dose.count for dose in self.doses)) > MAX_DOSES:
+        for dose in self.doses:
+            if dose.count is None:
+                raise ValueError(
+                    f"count is missing: {locate(dose, 'ADDL')} repeats, how many times?"
+                )
+        if (total := sum(dose.count or 1 for dose in self.doses)) > MAX_DOSES:
             raise ValueError(f"doses: a patient can have {MAX_DOSES:,} at most, not {total:,}")
         if (total := len(self.levels)) > MAX_LEVELS:
             raise ValueError(f"levels: a patient can have {MAX_LEVELS:,} at most, not {total:,}")

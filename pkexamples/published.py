@@ -20,16 +20,9 @@ def vancomycin() -> PopulationModel:
     From Thomson et al. (2009), as implemented in PKPDsim. It needs the covariates ``WT`` (total
     body weight, kg) and ``CRCL`` (creatinine clearance, mL/min).
     """
-
-    def typical(covariates: Mapping[str, float]) -> dict[str, float]:
-        weight = _plausible(covariates, "WT", 20, 500, "kg")
-        renal = _plausible(covariates, "CRCL", 0, 500, "mL/min")
-        clearance = 2.99 * (1 + 0.0154 * (renal - 66))
-        return {"CL": clearance, "V": 0.675 * weight, "Q": 2.28, "V2": 0.732 * weight}
-
     return PopulationModel(
         structure=two_compartment,
-        typical=typical,
+        typical=_typical_vancomycin,
         variances={"CL": 0.0729, "V": 0.0225, "Q": 0.2401, "V2": 1.69},
         covariances={("CL", "V"): 0.01},
         error=NormalError(additive_sd=1.6, proportional_sd=0.15),
@@ -44,15 +37,9 @@ def phenobarbital() -> PopulationModel:
     The NONMEM fit that pharmpy distributes, to the 59 neonates of Grasela and Donn (1985). It
     needs the covariates ``WT`` (weight, kg) and ``APGAR`` (the five-minute Apgar score).
     """
-
-    def typical(covariates: Mapping[str, float]) -> dict[str, float]:
-        weight = _plausible(covariates, "WT", 0.2, 10, "kg")
-        low_apgar = _plausible(covariates, "APGAR", 0, 10, "points") < 5
-        return {"CL": 0.00469555 * weight, "V": 0.984258 * weight * (1 + 0.158920 * low_apgar)}
-
     return PopulationModel(
         structure=one_compartment,
-        typical=typical,
+        typical=_typical_phenobarbital,
         variances={"CL": 0.0293508, "V": 0.0279060},
         error=NormalError(proportional_sd=0.013241**0.5),
         units={"CL": "L/h", "V": "L", "WT": "kg", "APGAR": "points"},
@@ -86,6 +73,19 @@ def theophylline() -> PopulationModel:
         units={"CL": "L/h", "V": "L", "ka": "1/h"},
         description="One oral dose of theophylline in 12 subjects: the NONMEM fit in nmw.",
     )
+
+
+def _typical_vancomycin(covariates: Mapping[str, float]) -> dict[str, float]:
+    weight = _plausible(covariates, "WT", 20, 500, "kg")
+    renal = _plausible(covariates, "CRCL", 0, 500, "mL/min")
+    clearance = 2.99 * (1 + 0.0154 * (renal - 66))
+    return {"CL": clearance, "V": 0.675 * weight, "Q": 2.28, "V2": 0.732 * weight}
+
+
+def _typical_phenobarbital(covariates: Mapping[str, float]) -> dict[str, float]:
+    weight = _plausible(covariates, "WT", 0.2, 10, "kg")
+    low_apgar = _plausible(covariates, "APGAR", 0, 10, "points") < 5
+    return {"CL": 0.00469555 * weight, "V": 0.984258 * weight * (1 + 0.158920 * low_apgar)}
 
 
 def _plausible(

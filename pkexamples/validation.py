@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 Scale = Literal["log", "natural"]
 
 
@@ -65,7 +65,7 @@ def inside_unit_interval(name: str, values: ArrayLike) -> Array:
     """Return `values` as an array of numbers strictly between zero and one."""
     array = finite(name, values)
     if ((array <= 0) | (array >= 1)).any():
-        raise ValueError(f"{name} must lie between 0 and 1 (0.9 for 90%), not {values}")
+        raise ValueError(f"{name} must lie between 0 and 1 (0.9 for 90%), not {values!s}")
     return array
 
 

@@ -48,7 +48,7 @@ def test_steady_state_under_the_latest_covariates(extras):
     assert table["Plug-in loss"].to_numpy() == approx(abs(exact.median() - 500), abs=1e-6)
 
 
-@pytest.mark.parametrize(("count", "new_times"), [(1, [24, 32, 40]), (2, [24, 32])])
+@pytest.mark.parametrize(("count", "new_times"), [(None, [24, 32, 40]), (1, [24]), (2, [24, 32])])
 def test_a_window_keeps_earlier_doses_and_replaces_later_ones(count, new_times):
     clearance, charted = np.array([2, 10]), [pk.Dose(0, 320, interval=12, count=9)]
     posterior = pk.DiscretePosterior.from_candidates(

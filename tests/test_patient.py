@@ -69,3 +69,15 @@ def test_locate():
 def test_refusals(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+def test_an_interval_with_no_count_is_not_taken_for_one_dose():
+    with pytest.raises(ValueError, match="count is missing"):
+        Patient([Dose(0, 500, interval=12)])
+
+
+def test_a_flag_given_as_text_is_refused():
+    with pytest.raises(ValueError, match="steady_state"):
+        Dose(0, 500, interval=12, steady_state="no")
+    with pytest.raises(ValueError, match="below_limit"):
+        Level(0, 5, below_limit="no")

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import softmax
 
 from pkexamples.inference.fitting import DRAWS, fit
 from pkexamples.inference.modes import find_map
-from pkexamples.inference.target import FitError, Target, sobol
+from pkexamples.inference.sobol import even_normals
+from pkexamples.inference.target import FitError, Target
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel
 from pkexamples.posterior import Posterior
@@ -96,7 +97,7 @@ def gaussian_approximation(model: PopulationModel, patient: Patient, *, seed: in
         return fit(model, patient)
     to_scores = np.linalg.pinv(model.omega_root)
     root = model.omega_root @ np.linalg.cholesky(to_scores @ peak.covariance @ to_scores.T)
-    shifts = root @ ndtri(sobol(DRAWS, root.shape[1], np.random.default_rng(seed))).T
+    shifts = root @ even_normals(DRAWS, root.shape[1], np.random.default_rng(seed))
     peaks = zip(peak.factors.items(), shifts, strict=True)
     factors = {name: factor * np.exp(shift) for (name, factor), shift in peaks}
     weights = np.full(DRAWS, 1 / DRAWS)

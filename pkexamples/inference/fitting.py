@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp, ndtri, softmax
+from scipy.special import logsumexp, softmax
 
 from pkexamples.inference.importance import rounds
-from pkexamples.inference.target import FitError, Target, sobol
+from pkexamples.inference.sobol import even_normals
+from pkexamples.inference.target import FitError, Target
 from pkexamples.inference.weights import Sampling, assess, thin
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel
@@ -17,7 +18,7 @@ from pkexamples.validation import Array
 DRAWS = 2**13
 MAX_KEPT = 2**15  # more draws are thinned to this many, to keep forecasts quick
 # Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight.
-GOAL_ERROR, GOAL_WEIGHT = 0.007, 0.002
+GOAL_ERROR, GOAL_WEIGHT = 0.008, 0.002
 WORST_ERROR, WORST_WEIGHT = 0.03, 0.01
 
 
@@ -52,7 +53,7 @@ def fit(
 
     Many short searches find the modes and ridges. A mixture of Student-t distributions is fitted
     to them, and quasi-random draws from it are weighted by the posterior density. The mixture is
-    improved, and the draws increased, until the Monte Carlo error is below 0.007 posterior SD.
+    improved, and the draws increased, until the Monte Carlo error is below 0.008 posterior SD.
 
     Parameters
     ----------
@@ -73,12 +74,14 @@ def fit(
     if draws not in [DRAWS << doublings for doublings in range(6)]:
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {DRAWS << 5:,}: {draws}")
     target, rng = Target(model, patient), np.random.default_rng(seed)
+    scores: Array
+    weights: Array
     if target.dimension == 0:
         target.check_possible(np.zeros(0))
         scores, weights, sampling = np.zeros((0, 1)), np.ones(1), Sampling(1, 1.0, 1.0, 0.0)
         log_evidence = float(target.log_density(scores)[0])
     elif not patient.levels:
-        scores, weights = ndtri(sobol(draws, target.dimension, rng)).T, np.full(draws, 1 / draws)
+        scores, weights = even_normals(draws, target.dimension, rng), np.full(draws, 1 / draws)
         sampling, log_evidence = assess(_quantities(target, scores), weights, batches=16), 0.0
     else:
         scores, weights, sampling, log_evidence = _sample(target, draws, rng)

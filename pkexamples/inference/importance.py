@@ -8,7 +8,8 @@ from scipy.special import softmax
 
 from pkexamples.inference.mixture import Mixture
 from pkexamples.inference.search import explore, survey
-from pkexamples.inference.target import Target, sobol
+from pkexamples.inference.sobol import even_normals
+from pkexamples.inference.target import Target
 from pkexamples.inference.weights import resample
 from pkexamples.validation import Array
 
@@ -43,7 +44,7 @@ def _draw(target: Target, proposal: Mixture, count: int, rng: np.random.Generato
     """Give each component one batch, and share out the rest with a bias to minor ones."""
     proposal = proposal[np.sort(np.argsort(-proposal.shares, kind="stable")[:MAX_COMPONENTS])]
     # A safety net for what the components miss: their overall shape, widened, and the prior.
-    overall, dimension = proposal.merged(tolerance=np.inf), target.dimension
+    overall, dimension = proposal.pooled(np.zeros(len(proposal), int)), target.dimension
     centres = np.stack([overall.centres[0], np.zeros(dimension)])
     net = Mixture(
         np.array([1, 1e-3]), centres, np.stack([2 * overall.scales[0], np.eye(dimension)])
@@ -55,8 +56,8 @@ def _draw(target: Target, proposal: Mixture, count: int, rng: np.random.Generato
     spare = np.round(claims / claims[-1] * (batches - len(proposal)))
     counts = 1 + np.diff(spare, prepend=0).astype(int)
     proposal = Mixture(counts / batches, proposal.centres, proposal.scales)
-    uniform = sobol(count, dimension, rng).reshape(batches, -1, dimension)
-    scores = proposal.place(uniform, np.repeat(np.arange(len(proposal)), counts))
+    components = np.repeat(np.arange(len(proposal)), counts)
+    scores = proposal.place(even_normals(count, dimension, rng), components)
     log_weights = target.log_density(scores) - np.log(proposal.density(scores))
     return Round(proposal, scores, log_weights, batches)
 

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, fdtri, gammaln, ndtri
+from scipy.special import chdtrc, fdtri, gammaln
 
 from pkexamples.validation import Array
 
@@ -23,7 +23,8 @@ class Mixture:
     @classmethod
     def around(cls, centres: Array, precisions: Array) -> "Mixture":
         """Put an equal component on each centre, shaped by the curvature there."""
-        return cls(np.ones(len(centres)), centres, np.linalg.inv(precisions))
+        roots = np.linalg.inv(np.linalg.cholesky(precisions))  # keeps thin shapes positive
+        return cls(np.ones(len(centres)), centres, roots.mT @ roots)
 
     def __len__(self) -> int:
         return len(self.shares)
@@ -36,14 +37,13 @@ class Mixture:
         """The matrices that stretch a round cloud of points into each component's shape."""
         return np.linalg.cholesky(self.scales)
 
-    def place(self, uniform: Array, components: Array) -> Array:
-        """Turn uniform points (batch, point, dimension) into draws from each batch's component."""
-        normal = ndtri(uniform)
-        radii, stretch = _normal_to_student(normal.shape[-1])
-        radius = np.sqrt(np.einsum("ijk,ijk->ij", normal, normal))
-        student = normal * np.interp(radius, radii, stretch)[..., None]
-        points = self.roots[components] @ student.mT + self.centres[components][..., None]
-        return points.swapaxes(0, 1).reshape(normal.shape[-1], -1)
+    def place(self, normal: Array, components: NDArray[np.intp]) -> Array:
+        """Turn standard normal points into draws, in equal batches from the listed components."""
+        radius = np.sqrt(np.einsum("ij,ij->j", normal, normal))
+        student = normal * np.interp(radius, *_normal_to_student(len(normal)))
+        batches = student.reshape(len(normal), len(components), -1).swapaxes(0, 1)
+        points = self.roots[components] @ batches + self.centres[components, :, None]
+        return points.swapaxes(0, 1).reshape(normal.shape)
 
     def density(self, points: Array) -> Array:
         """Return the density at each point, if the shares sum to one."""
@@ -69,7 +69,7 @@ class Mixture:
             support = mass**2 / (np.einsum("ij,ij->i", claims, claims) + 1e-100)
             trust = (support / (support + 2 * dimension))[:, None]
             centres = trust * means + (1 - trust) * self.centres
-            spread = squares - means[:, :, None] * means[:, None, :]
+            spread = squares - means[:, :, None] * means[:, None, :] + 1e-12 * np.eye(dimension)
             scales = trust[..., None] * spread * WIDEN + (1 - trust[..., None]) * self.scales
             mixture = Mixture(mass / mass.sum() + 1e-9, centres, scales)
         return mixture
@@ -98,8 +98,11 @@ class Mixture:
 
     def merged(self, tolerance: float) -> "Mixture":
         """Pool components that are alike. Fewer of them are quicker, and sampled more evenly."""
-        leaders = self.leaders(tolerance)
-        members = (np.unique(leaders)[:, None] == leaders) * self.shares
+        return self.pooled(self.leaders(tolerance))
+
+    def pooled(self, groups: NDArray[np.intp]) -> "Mixture":
+        """Replace each group of components by one with the same mean and spread."""
+        members = (np.unique(groups)[:, None] == groups) * self.shares
         shares = members.sum(axis=1)
         members /= shares[:, None]
         centres = members @ self.centres

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -149,7 +149,7 @@ def _polish(target: Target, shapes: Mixture, centre: Array) -> tuple[Mixture, Ar
     # A slope that remains means a crease, as where a lag ends right at a sample.
     for stuck in np.flatnonzero((steepness > 1e-3) & (heights > heights.max() - 0.5))[:3]:
         simplex = points[stuck] + 0.05 * np.vstack([0 * centre, shapes.roots[stuck].T])
-        options = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-8, "adaptive": True}
+        options: Any = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-8, "adaptive": True}
         top = minimize(depth, points[stuck], method="Nelder-Mead", options=options)
         points[stuck], heights[stuck], scales[stuck] = top.x, -top.fun, shapes.scales[stuck]
     return Mixture(shapes.shares, points, scales), heights

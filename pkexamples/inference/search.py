@@ -6,9 +6,11 @@ Arrays of points have the axes (start, dimension).
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from numpy.typing import NDArray
+from scipy.special import chdtrc
 
-from pkexamples.inference.target import Target, sobol
+from pkexamples.inference.sobol import even_normals
+from pkexamples.inference.target import Target
 from pkexamples.validation import Array
 
 NUDGE = 1e-6  # for finite differences
@@ -44,7 +46,12 @@ def survey(target: Target, points: Array) -> Terrain:
 
 
 def descend(
-    target: Target, starts: Array, centres: Array, rough: Array, tolerance: float, steps: int
+    target: Target,
+    starts: Array,
+    centres: Array,
+    rough: NDArray[np.bool_],
+    tolerance: float,
+    steps: int,
 ) -> Terrain:
     """Descend from each start, with the prior centred on that start's own centre.
 
@@ -91,7 +98,7 @@ def explore(
     likelihood). They then end spread along ridges, as the posterior is, not piled on its peaks.
     """
     for starts in (count, 8 * count):
-        draws, turn = ndtri(sobol(starts, target.dimension, rng)), np.arange(starts) % 8
+        draws, turn = even_normals(starts, target.dimension, rng).T, np.arange(starts) % 8
         spread = np.array([1, 1, 1, 1, 1, 2.5, 2.5, 4])[turn, None]  # some far out in the tails
         centres = centre + draws * (spread == 1) * along_ridges
         rough = np.arange(starts) % 7 > 0

@@ -48,16 +48,11 @@ class Target:
 
     def check_possible(self, best: Array) -> None:
         """Refuse a level at which even the best point predicts no drug, unless error allows it."""
-        for index in np.flatnonzero(self.likelihood.impossible(self.predict(best[:, None]))):
+        for index in np.flatnonzero(
+            self.likelihood.impossible(self.predict(best[:, None]))
+        ).tolist():
             raise FitError(
                 f"{locate(self.kinetics.patient.levels[index], 'DV')} found drug when the model "
                 f"predicts none, which {self.model.error} can't explain; check its time, the "
                 "doses and any lag"
             )
-
-
-def sobol(count: int, dimension: int, rng: np.random.Generator) -> Array:
-    """Return scrambled Sobol points, which fill the open unit cube more evenly than random ones."""
-    from scipy.stats import qmc  # slow to import, and needed only for fitting
-
-    return qmc.Sobol(dimension, rng=rng).random(count) + 2.0**-31

@@ -21,7 +21,9 @@ StructuralFunction = Callable[[Mapping[str, Array], Sequence[Dose], Array], Arra
 class CustomSolver:
     """Hands a function the single doses given so far, so that it needn't handle runs or ties."""
 
-    def __init__(self, function: StructuralFunction, patient: Patient) -> None:
+    def __init__(
+        self, function: StructuralFunction, patient: Patient, wanted: Sequence[Moment]
+    ) -> None:
         if patient.resets or any(dose.steady_state for dose in patient.doses):
             raise ValueError(
                 "structure: your own function can't start from a steady state or a reset; "
@@ -33,7 +35,7 @@ class CustomSolver:
                 moment = (time, math.inf, 0) if repeat else chart_order(run)
                 singles.append((moment, replace(run, time=time, count=1)))
         singles.sort(key=lambda single: single[0])
-        self.function = function
+        self.function, self.wanted = function, wanted
         self.moments = [moment for moment, _ in singles]
         self.doses = [dose for _, dose in singles]
 

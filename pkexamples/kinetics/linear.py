@@ -106,7 +106,8 @@ def _march(
 
 def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -> Amounts:
     """Return what each dose, arriving within a step, leaves at the step's end."""
-    route, amount, duration, lag = doses.route, doses.amount, doses.duration, np.zeros(())
+    route, amount, duration = doses.route, doses.amount, doses.duration
+    lag: Array = np.zeros(())
     if route.adjusted and "lag" in parameters:
         lag = _during(parameters["lag"], doses.dose_period)
     if route.adjusted and "F" in parameters:

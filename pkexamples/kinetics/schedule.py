@@ -67,10 +67,10 @@ class Schedule:
             if patient.doses and chart_order(reset) > chart_order(patient.doses[0])
         ]
         breaks += [(chart_order(change), SWITCH) for change in changes]
-        last = max(moments)
+        last = max(moments, default=(0.0, 0.0, 0.0))
         breaks = [(moment, kind) for moment, kind in breaks if moment < last]
         # Time passes up to each break, which is then a step of no length.
-        passes = {(moment, PASS) for moment in [*moments, *(moment for moment, _ in breaks)]}
+        passes = {(moment, PASS) for moment in [last, *moments, *(moment for moment, _ in breaks)]}
         steps = sorted([*passes, *breaks])
 
         self.moments = [moment for moment, _ in steps]
@@ -79,12 +79,12 @@ class Schedule:
         self.lengths = np.diff(self.times, prepend=self.times[0])[:, None, None]
         self.periods = np.cumsum(self.kinds == SWITCH)
         index = {step: position for position, step in enumerate(steps)}
-        self.wanted = np.array([index[moment, PASS] for moment in moments])
+        self.wanted = np.array([index[moment, PASS] for moment in moments], dtype=int)
         self._arrivals: dict[float, list[Arrivals]] = {}
 
     def arrivals(self, delay: float) -> list[Arrivals]:
         """List every step in which each dose can arrive, if lag and F add at most `delay`."""
-        bound = 4.0 ** math.ceil(math.log(max(delay, 1), 4)) if delay else 0.0  # to reuse lists
+        bound = 4.0 ** math.ceil(math.log(max(delay, 4), 4)) if delay else 0.0  # to reuse lists
         if bound not in self._arrivals:
             routes = self._single_doses(bound)
             pairs = (self._pair_with_steps(route, np.array(rows)) for route, rows in routes.items())
@@ -93,7 +93,7 @@ class Schedule:
 
     def _single_doses(self, delay: float) -> dict[Route, list[tuple[float, ...]]]:
         """Expand runs and steady states into single doses, grouped by route."""
-        routes = defaultdict(list)
+        routes: dict[Route, list[tuple[float, ...]]] = defaultdict(list)
         emptied = [*np.flatnonzero(self.kinds == EMPTY).tolist(), len(self.times)]
         for dose, history_start in zip(self.doses, self.history_starts, strict=True):
             first = bisect(self.moments, chart_order(dose))

@@ -114,12 +114,11 @@ class Kinetics:
 
     def at_times(self, factors: Mapping[str, Array], times: Array) -> Array:
         """Return concentrations at forecast times."""
-        return self._predictor(forecast_moments(self.patient, times))(factors)
+        return self._at(self._plan(forecast_moments(self.patient, times)), factors)
 
-    @cached_property
-    def at_levels(self) -> Callable[[Mapping[str, Array]], Array]:
-        """The function from factors to concentrations at the patient's levels."""
-        return self._predictor([chart_order(level) for level in self.patient.levels])
+    def at_levels(self, factors: Mapping[str, Array]) -> Array:
+        """Return concentrations at the patient's levels."""
+        return self._at(self._level_plan, factors)
 
     def areas(self, factors: Mapping[str, Array], starts: ArrayLike, ends: ArrayLike) -> Array:
         """Return the area under the curve over each window."""
@@ -129,28 +128,33 @@ class Kinetics:
         if not windows.size:
             return self.at_times(factors, windows[0])
         if (windows[1] < windows[0]).any():
-            raise ValueError(f"end must not come before start, as it does in {starts} to {ends}")
+            raise ValueError(
+                f"end must not come before start, as it does in {starts!s} to {ends!s}"
+            )
         parameters, pairs = self._parameters(factors), windows.reshape(2, -1).T
-        if self.structure in _LINEAR:
-            schedule = self._schedule(forecast_moments(self.patient, pairs))
-            steps = linear.solve(schedule, _LINEAR[self.structure][0], parameters, area=True)
-            areas = [steps[a + 1 : b + 1].sum(axis=0) for a, b in schedule.wanted.reshape(-1, 2)]
+        plan = self._plan(forecast_moments(self.patient, pairs))
+        if isinstance(plan, Schedule):
+            steps = linear.solve(plan, _LINEAR[self.structure][0], parameters, area=True)
+            areas = [steps[a + 1 : b + 1].sum(axis=0) for a, b in plan.wanted.reshape(-1, 2)]
         else:
-            solver = CustomSolver(self.structure, self.patient)
-            areas = [solver.area(parameters, start, end) for start, end in pairs]
+            areas = [plan.area(parameters, start, end) for start, end in pairs]
         return np.reshape(areas, (*windows.shape[1:], -1))
 
-    def _predictor(self, moments: Sequence[Moment]) -> Callable[[Mapping[str, Array]], Array]:
-        if not moments:
-            return lambda factors: np.zeros((0, max(map(len, factors.values()), default=1)))
-        if self.structure in _LINEAR:
-            schedule, phases = self._schedule(moments), _LINEAR[self.structure][0]
-            return lambda factors: linear.solve(schedule, phases, self._parameters(factors), False)
-        solver = CustomSolver(self.structure, self.patient)
-        return lambda factors: solver.concentrations(self._parameters(factors), moments)
+    @cached_property
+    def _level_plan(self) -> Schedule | CustomSolver:
+        return self._plan([chart_order(level) for level in self.patient.levels])
 
-    def _schedule(self, moments: Sequence[Moment]) -> Schedule:
-        return Schedule(self.patient, self.changes, moments, oral="ka" in self.typical)
+    def _plan(self, moments: Sequence[Moment]) -> Schedule | CustomSolver:
+        """Do the work that is the same for every draw."""
+        if self.structure in _LINEAR:
+            return Schedule(self.patient, self.changes, moments, oral="ka" in self.typical)
+        return CustomSolver(self.structure, self.patient, moments)
+
+    def _at(self, plan: Schedule | CustomSolver, factors: Mapping[str, Array]) -> Array:
+        parameters = self._parameters(factors)
+        if isinstance(plan, Schedule):
+            return linear.solve(plan, _LINEAR[self.structure][0], parameters, area=False)
+        return plan.concentrations(parameters, plan.wanted)
 
     def _parameters(self, factors: Mapping[str, Array]) -> dict[str, Array]:
         """Return each parameter with the axes (covariate period, phase, draw)."""

@@ -51,10 +51,10 @@ def forecast(
         low, high = Predictive(structural, posterior.error).interval(probability)
         label = f"{100 * probability:g}% predictive"
         ax.fill_between(times, low, high, color=COLORS["predictive"], label=label, **band)
-    low, median, high = structural.quantile([(1 - probability) / 2, 0.5, (1 + probability) / 2])
+    low, high = structural.interval(probability)
     label = f"{100 * probability:g}% credible"
     ax.fill_between(times, low, high, color=COLORS["posterior"], label=label, **band)
-    ax.plot(times, median, **LINES["posterior"], linewidth=1.2, label="Median")
+    ax.plot(times, structural.median(), **LINES["posterior"], linewidth=1.2, label="Median")
 
     marks = {"linestyle": "", "color": COLORS["level"], "clip_on": False, "zorder": 5}
     levels = [level for level in patient.levels if times[0] <= level.time <= times[-1]]

@@ -1,0 +1,137 @@
+"""Time each call that a user waits for, on small and large inputs.
+
+Run as ``python -m benchmarks.calls``.
+"""
+
+import io
+import resource
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+
+import pkexamples as pk
+
+MODEL = pk.published.vancomycin()
+
+
+def patient(doses, levels, seed=0, interval=12):
+    """Simulate a vancomycin patient with slightly irregular doses."""
+    rng = np.random.default_rng(seed)
+    times = interval * np.arange(doses) + rng.uniform(0, 1, doses).round(2)
+    chart = pk.Patient(
+        [pk.Dose(time, 750, duration=2) for time in times], covariates={"WT": 80, "CRCL": 80}
+    )
+    sampled = np.linspace(0, interval * doses, levels + 1)[1:] - 1.5
+    return pk.simulate_patient(MODEL, chart, sampled, seed=rng, limit=1)[0]
+
+
+def table(rows, rows_each):
+    row = np.arange(rows)
+    dosed, values = row % 2 == 0, np.random.default_rng(0).uniform(5, 40, rows).round(1)
+    columns = {"ID": row // rows_each, "TIME": 6.0 * (row % rows_each), "WT": 70}
+    return pd.DataFrame(columns).assign(
+        AMT=np.where(dosed, 500, np.nan), DV=np.where(dosed, np.nan, values)
+    )
+
+
+def report(work, call, repeats=5):
+    """Print the median wall time of `call`, after a first call that warms it up."""
+    seconds = []
+    for _ in range(1 + repeats):
+        started = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - started)
+    print(f"{work:62}{1000 * np.median(seconds[1:]):9,.1f} ms", flush=True)
+
+
+def inference():
+    ward = [patient(10, 3, seed) for seed in range(21)]
+    fits, maps = iter(ward), iter(ward)
+    report("fit: 4 effects, 10 doses, 3 levels", lambda: pk.fit(MODEL, next(fits)), 20)
+    report("find_map: the same", lambda: pk.find_map(MODEL, next(maps), scale="log"), 20)
+    for doses, levels in [(100, 3), (1000, 3), (10, 30), (100, 300)]:
+        chart = patient(doses, levels)
+        report(f"fit: {doses} doses, {levels} levels", lambda c=chart: pk.fit(MODEL, c), 3)
+    report("gaussian_approximation", lambda: pk.gaussian_approximation(MODEL, ward[0]))
+    subject = pk.read_patients("book/data/theophylline.csv")["2"]
+    report(
+        "grid_posterior: 3 effects, 11 levels",
+        lambda: pk.grid_posterior(pk.published.theophylline(), subject),
+        1,
+    )
+
+
+def forecasts():
+    posterior = pk.fit(MODEL, patient(10, 3))
+    report("diagnose", lambda: pk.diagnose(posterior))
+    report("summary", posterior.summary)
+    for count in (20, 200, 2000):
+        times = np.linspace(0, 132, count)
+        report(
+            f"measurement bands at {count} times",
+            lambda t=times: posterior.measurement(t).quantile([0.05, 0.5, 0.95]),
+            3,
+        )
+    report("forecast plot, as PNG", lambda: pk.plots.forecast(posterior).savefig(io.BytesIO()))
+    report(
+        "prior and posterior plot, as PNG",
+        lambda: pk.plots.prior_and_posterior(posterior.prior, posterior).savefig(io.BytesIO()),
+    )
+    regimens = [
+        pk.Dose(120, amount, duration=2, interval=interval)
+        for amount in range(250, 2501, 250)
+        for interval in (6, 8, 12, 24, 48)
+    ]
+    for label, window in [("at steady state", None), ("over the next day", (120, 144))]:
+        report(
+            f"50 regimens, {label}",
+            lambda w=window: pk.compare_regimens(posterior, regimens, target=(400, 600), window=w),
+        )
+
+
+def cohorts():
+    model, neonates = pk.published.phenobarbital(), pk.read_patients("book/data/phenobarbital.csv")
+    for label, cohort in [("6", dict(list(neonates.items())[:6])), ("all 59", neonates)]:
+        report(
+            f"sequential forecasts for {label} neonates",
+            lambda c=cohort: pk.sequential_forecasts(model, c, progress=False),
+            1,
+        )
+    results = pk.sequential_forecasts(model, neonates, progress=False)
+    report("scoring them", lambda: pk.score_forecasts(results))
+
+
+def reading():
+    for rows, rows_each in [(10_000, 10), (100_000, 10), (100_000, 100_000)]:
+        text = table(rows, rows_each).to_csv(index=False)
+        label = f"reading {rows:,} rows of CSV, {rows // rows_each:,} patient(s)"
+        report(label, lambda t=text: pk.read_patients(io.StringIO(t)), 3)
+    frame, workbook = table(100_000, 10), io.BytesIO()
+    report("reading 100,000 rows of a DataFrame", lambda: pk.read_patients(frame), 3)
+    frame.to_excel(workbook, index=False)
+    sheet = workbook.getvalue()
+    report("reading 100,000 rows of xlsx", lambda: pk.read_patients(io.BytesIO(sheet)), 1)
+
+
+def start_up():
+    command = [sys.executable, "-m", "pkexamples"]
+    report("python -m pkexamples", lambda: subprocess.run(command, check=True, capture_output=True))
+
+
+def a_year():
+    def work():
+        posterior = pk.fit(MODEL, patient(3 * 365, 100, interval=8))
+        posterior.measurement(np.linspace(0, 24 * 365, 2000)).interval()
+
+    report("a year of 8-hourly doses, 100 levels, bands at 2,000 times", work, 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # from KiB, on Linux
+    print(f"{'  peak memory of the process':62}{peak:9,.0f} MB")
+
+
+if __name__ == "__main__":
+    for part in (a_year, inference, forecasts, cohorts, reading, start_up):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -1,0 +1,200 @@
+"""`fit`, `find_map` and the approximations against formulas and quadrature written here."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import pkexamples as pk
+from pkexamples.inference import importance
+from pkexamples.inference.weights import thin
+from tests.inference.exact_cases import load
+
+# With only F uncertain and lognormal error, log F has a normal posterior.
+PRIOR_VARIANCE, LOG_SD, TIMES, LEVELS = 0.3, 0.2, np.array([1.0, 6.0]), np.array([14.0, 7.0])
+CONJUGATE = pk.PopulationModel(
+    structure=pk.one_compartment,
+    typical={"CL": 1, "V": 10, "F": 1},
+    variances={"F": PRIOR_VARIANCE, "V": 0},
+    error=pk.LognormalError(LOG_SD),
+)
+PATIENT = pk.Patient([pk.Dose(0, 100)], list(map(pk.Level, TIMES, LEVELS)))
+LOG_RATIOS = np.log(LEVELS / (10 * np.exp(-0.1 * TIMES)))
+VARIANCE = 1 / (1 / PRIOR_VARIANCE + 2 / LOG_SD**2)
+MEAN = VARIANCE * LOG_RATIOS.sum() / LOG_SD**2
+
+
+def bolus_model(variances, error, **more):
+    return pk.PopulationModel(
+        structure=pk.one_compartment,
+        typical={"CL": 4, "V": 30, **more},
+        variances=variances,
+        error=error,
+    )
+
+
+@pytest.mark.parametrize("method", [pk.fit, pk.grid_posterior, pk.gaussian_approximation])
+def test_conjugate_posterior(method):
+    posterior = method(CONJUGATE, PATIENT)
+    assert posterior.eta("F").mean() == pytest.approx(MEAN, abs=0.002 * VARIANCE**0.5)
+    assert posterior.eta("F").variance() == pytest.approx(VARIANCE, rel=0.002)
+    assert posterior.parameter("V").interval() == (10, 10)
+
+
+def test_evidence():
+    covariance = PRIOR_VARIANCE + LOG_SD**2 * np.eye(2)
+    exact = stats.multivariate_normal(cov=covariance).logpdf(LOG_RATIOS) - np.log(LEVELS).sum()
+    assert pk.fit(CONJUGATE, PATIENT).log_evidence == pytest.approx(exact, abs=0.002)
+
+
+def test_map_on_both_scales():
+    on_log = pk.find_map(CONJUGATE, PATIENT, scale="log")
+    assert on_log.eta["F"] == pytest.approx(MEAN, abs=1e-6)
+    assert on_log.covariance.item() == pytest.approx(VARIANCE, rel=1e-4)
+    assert on_log.other_modes == ()
+    natural = pk.find_map(CONJUGATE, PATIENT, scale="natural")
+    assert natural.parameters["F"] == pytest.approx(np.exp(MEAN - VARIANCE), rel=1e-6)
+
+
+def test_map_needs_a_scale():
+    with pytest.raises(TypeError, match="scale"):
+        pk.find_map(CONJUGATE, PATIENT)
+    with pytest.raises(ValueError, match="scale"):
+        pk.find_map(CONJUGATE, PATIENT, scale="linear")
+
+
+def test_no_levels_gives_the_prior():
+    patient = PATIENT.with_levels([])
+    exact = stats.lognorm(PRIOR_VARIANCE**0.5)
+    prior = pk.fit(CONJUGATE, patient).parameter("F")
+    assert prior.mean() == pytest.approx(exact.mean(), rel=1e-3)
+    assert prior.interval(0.9) == pytest.approx(exact.interval(0.9), rel=1e-3)
+    assert pk.find_map(CONJUGATE, patient, scale="log").parameters["F"] == 1
+    natural = pk.find_map(CONJUGATE, patient, scale="natural")
+    assert natural.parameters["F"] == pytest.approx(np.exp(-PRIOR_VARIANCE))
+
+
+def test_no_random_effects_leaves_the_typical_patient():
+    fixed = replace(CONJUGATE, variances={})
+    assert pk.fit(fixed, PATIENT).concentration(10).mean() == pytest.approx(10 / np.e)
+    assert pk.find_map(fixed, PATIENT, scale="log").concentration(10) == pytest.approx(10 / np.e)
+
+
+def test_perfect_correlation_is_one_effect():
+    # CL and V move together, so k is fixed and V acts as 1 / F did.
+    tied = replace(
+        CONJUGATE,
+        variances={"CL": PRIOR_VARIANCE, "V": PRIOR_VARIANCE},
+        covariances={("CL", "V"): PRIOR_VARIANCE},
+    )
+    assert pk.fit(tied, PATIENT).eta("V").mean() == pytest.approx(-MEAN, abs=1e-3)
+    assert pk.find_map(tied, PATIENT, scale="log").eta["CL"] == pytest.approx(-MEAN, abs=1e-6)
+
+
+def test_seed_makes_a_fit_repeatable():
+    first, again, other = (pk.fit(CONJUGATE, PATIENT, seed=seed) for seed in (0, 0, 1))
+    assert np.array_equal(first.parameter("F").values, again.parameter("F").values)
+    assert first.parameter("F").mean() != other.parameter("F").mean()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_new_ridges_and_distant_patients_against_quadrature(seed):
+    rng = np.random.default_rng(seed)
+    omega, log_sd, time = rng.uniform(0.2, 0.8, 2), rng.uniform(0.03, 0.1), rng.uniform(2, 12)
+    level = 500 / 30 * np.exp(-4 / 30 * time) * rng.choice([0.05, 0.5, 1, 2, 10])
+    model = bolus_model({"CL": omega[0] ** 2, "V": omega[1] ** 2}, pk.LognormalError(log_sd))
+    patient = pk.Patient([pk.Dose(0, 500)], [pk.Level(time, level)])
+
+    axis = np.linspace(-5, 4, 1801)
+    eta_cl, eta_v = axis[:, None], axis[None, :]
+    clearance, volume = 4 * np.exp(eta_cl), 30 * np.exp(eta_v)
+    residual = (np.log(level * volume / 500) + clearance / volume * time) / log_sd
+    cost = (residual**2 + (eta_cl / omega[0]) ** 2 + (eta_v / omega[1]) ** 2) / 2
+    mass = np.exp(cost.min() - cost)
+    mass /= mass.sum()
+
+    posterior = pk.fit(model, patient)
+    for name, values in [("CL", clearance), ("V", volume)]:
+        mean = (mass * values).sum()
+        sd = (mass * (values - mean) ** 2).sum() ** 0.5
+        assert abs(posterior.parameter(name).mean() - mean) < 0.01 * sd
+    peak = np.array(np.unravel_index(cost.argmin(), cost.shape))
+    best = pk.find_map(model, patient, scale="log")
+    assert list(best.eta.values()) == pytest.approx(axis[peak], abs=0.05)
+
+
+def test_map_reports_the_other_flip_flop_mode():
+    best = pk.find_map(*load("flip_flop_1"), scale="log")
+    (other,) = best.other_modes
+    assert best.log_density > other.log_density
+    # Swapping ka and k leaves the curve unchanged, so only the prior parts the two.
+    assert other.parameters["ka"] == pytest.approx(
+        best.parameters["CL"] / best.parameters["V"], rel=0.02
+    )
+
+
+def test_a_mode_far_beyond_a_plateau_is_found():
+    # Near the typical clearance no drug is left, and the likelihood is flat.
+    model = bolus_model({"CL": 0.2}, pk.NormalError(additive_sd=0.1))
+    patient = pk.Patient([pk.Dose(0, 500)], [pk.Level(150, 6.0)])
+    implied = 30 * np.log(500 / 30 / 6) / 150
+    assert pk.fit(model, patient).parameter("CL").median() == pytest.approx(implied, rel=0.01)
+
+
+@pytest.mark.parametrize("method", [pk.fit, lambda *args: pk.find_map(*args, scale="log")])
+def test_a_level_before_a_fixed_lag_is_refused(method):
+    model = bolus_model({"CL": 0.1}, pk.LognormalError(0.1), ka=1, lag=2)
+    with pytest.raises(pk.FitError, match="level at 1 h found drug when the model predicts none"):
+        method(model, pk.Patient([pk.Dose(0, 500)], [pk.Level(1, 3.0)]))
+
+
+def needle():
+    """One absurdly precise level, which leaves a thin curved sheet in five dimensions."""
+    variances = dict.fromkeys(["CL", "V", "ka", "lag", "F"], 2.0)
+    model = bolus_model(variances, pk.LognormalError(1e-5), ka=1, lag=0.5, F=1)
+    return model, pk.Patient([pk.Dose(0, 500)], [pk.Level(8, 3.0)])
+
+
+def test_an_untrustworthy_posterior_is_refused(monkeypatch):
+    monkeypatch.setattr(importance, "EFFORT", (1, 1))  # the same end, sooner
+    with pytest.raises(pk.FitError, match="can't be trusted"):
+        pk.fit(*needle())
+
+
+def test_a_hard_posterior_gets_more_effort():
+    model, patient = needle()
+    sampling = pk.fit(replace(model, error=pk.LognormalError(0.1)), patient).sampling
+    assert sampling.draws > 8192
+    assert sampling.monte_carlo_error < 0.01
+
+
+def test_thinning_keeps_the_mean():
+    rng = np.random.default_rng(0)
+    values = np.sort(rng.normal(size=100_000))
+    weights = np.exp(values) / np.exp(values).sum()
+    kept, shares = thin(weights, 10_000)
+    assert len(kept) <= 10_000
+    assert shares.sum() == pytest.approx(1)
+    assert values[kept] @ shares == pytest.approx(values @ weights, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: pk.fit(CONJUGATE, PATIENT, draws=1000), "draws"),
+        (lambda: pk.grid_posterior(*needle()), "one to three random effects"),
+        (lambda: pk.grid_posterior(CONJUGATE, PATIENT, points=1), "points"),
+    ],
+)
+def test_bad_settings_are_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
+
+
+def test_a_posterior_can_be_sent_to_another_process():
+    patient = pk.Patient([pk.Dose(0, 1000)], [pk.Level(8, 9.0)], {"WT": 70, "CRCL": 80})
+    posterior = pk.fit(pk.published.vancomycin(), patient)
+    copy = pickle.loads(pickle.dumps(posterior))
+    assert copy.auc(0, 24).mean() == posterior.auc(0, 24).mean()

@@ -1,0 +1,39 @@
+"""A quick, seeded part of the stress run in benchmarks/stress.py."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import pkexamples as pk
+from tests.inference.random_patients import exercise, gaps_in_sds, random_case
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_random_patients_fit_and_their_true_parameters_rank_uniformly():
+    ranks = []
+    for seed in range(100):
+        case = random_case(seed)
+        posterior = pk.fit(case.model, case.patient, seed=seed)
+        exercise(posterior)
+        if not case.outliers:
+            name = case.model.random_effects[0]
+            ranks.append(posterior.eta(name).cdf(case.true_eta[name]))
+    assert stats.kstest(ranks, "uniform").pvalue > 0.01
+
+
+def test_reported_error_covers_the_spread_between_seeds():
+    ratios = []
+    for seed in range(100, 120):
+        case = random_case(seed)
+        first, second = (pk.fit(case.model, case.patient, seed=seed) for seed in (0, 1))
+        error = np.hypot(first.sampling.monte_carlo_error, second.sampling.monte_carlo_error)
+        ratios += [gap / error for gap in gaps_in_sds(first, second)]
+    assert np.sqrt(np.mean(np.square(ratios))) < 1
+    assert np.abs(ratios).max() < 3
+
+
+@pytest.mark.parametrize("seed", [137, 158])
+def test_far_fetched_lags_and_durations_at_steady_state_do_no_harm(seed):
+    case = random_case(seed)
+    exercise(pk.fit(case.model, case.patient, seed=seed))
