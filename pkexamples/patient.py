@@ -55,20 +55,18 @@ class Dose:
 
     def __post_init__(self) -> None:
         _check_flag("steady_state", self.steady_state)
-        _store(
-            self,
-            time=number("time", self.time),
-            amount=non_negative("amount", self.amount),
-            duration=non_negative("duration", self.duration),
-        )
+        checked: dict[str, Any] = vars(self)  # the way in to a frozen dataclass
+        checked["time"] = number("time", self.time)
+        checked["amount"] = non_negative("amount", self.amount)
+        checked["duration"] = non_negative("duration", self.duration)
         if self.count is not None or self.interval is None or self.steady_state:
             count = 1 if self.count is None else number("count", self.count)
-            if count != int(count) or not 1 <= count <= MAX_DOSES:
+            if count % 1 or not 1 <= count <= MAX_DOSES:
                 raise ValueError(f"count must be a whole number from 1 to {MAX_DOSES:,}: {count:g}")
-            _store(self, count=int(count))
+            checked["count"] = int(count)
         if self.interval is not None:
-            _store(self, interval=positive("interval", self.interval))
-        elif (self.count or 1) > 1 or self.steady_state:
+            checked["interval"] = positive("interval", self.interval)
+        elif self.count != 1 or self.steady_state:
             raise ValueError("interval is needed for repeated doses and for steady state")
         if self.steady_state and self.duration > MAX_OVERLAP * (self.interval or 0):
             raise ValueError(f"duration must be at most {MAX_OVERLAP} intervals, at steady state")
@@ -113,7 +111,7 @@ class Level:
     def __post_init__(self) -> None:
         _check_flag("below_limit", self.below_limit)
         check = positive if self.below_limit else number
-        _store(self, time=number("time", self.time), value=check("value", self.value))
+        vars(self).update(time=number("time", self.time), value=check("value", self.value))
 
 
 @dataclass(frozen=True)
@@ -133,7 +131,7 @@ class Reset:
     row: int | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        _store(self, time=number("time", self.time))
+        vars(self).update(time=number("time", self.time))
 
 
 @dataclass(frozen=True)
@@ -162,7 +160,7 @@ class CovariateChange:
     source_row: int | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        _store(self, time=number("time", self.time))
+        vars(self).update(time=number("time", self.time))
 
 
 Event = Dose | Level | Reset | CovariateChange
@@ -171,7 +169,7 @@ _KIND_ORDER = {Level: 0, Reset: 1, Dose: 2, CovariateChange: 3}
 
 def tidy_time(time: float) -> float:
     """Round off the noise of floating-point sums, so that 0.1 + 0.2 h is 0.3 h."""
-    return round(time, 8)
+    return (time * 1e8 + 0.5) // 1 / 1e8
 
 
 def chart_order(event: Event) -> tuple[float, float, int]:
@@ -220,8 +218,7 @@ class Patient:
     resets: Sequence[Reset] = ()
 
     def __post_init__(self) -> None:
-        _store(
-            self,
+        vars(self).update(
             doses=_in_order("doses", self.doses, Dose),
             levels=_in_order("levels", self.levels, Level),
             changes=_in_order("changes", self.changes, CovariateChange),
@@ -265,8 +262,3 @@ def _in_order(name: str, events: Any, kind: type) -> tuple[Any, ...]:
 def _check_flag(name: str, value: object) -> None:
     if value not in (False, True):
         raise ValueError(f"{name} must be True or False, not {value!r}")
-
-
-def _store(instance: object, **values: Any) -> None:
-    """Keep checked values on a frozen dataclass."""
-    vars(instance).update(values)

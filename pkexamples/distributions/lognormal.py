@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.integrate import quad
 from scipy.special import ndtr, ndtri
 
 from pkexamples.distributions.base import Distribution, Summary, plain
@@ -73,7 +73,7 @@ class Lognormal(Distribution):
 
         reach = 10 + 2 * self.log_sd  # enough for a squared loss
         pieces = np.linspace(-4, 4, 33)  # or a narrow target range could fall between the nodes
-        return quad(integrand, -reach, reach, points=pieces, limit=500)[0]
+        return scipy.integrate.quad(integrand, -reach, reach, points=pieces, limit=500)[0]
 
     def expected_loss(self, estimate: ArrayLike, loss: Loss) -> Summary:
         """Return the average of ``loss(estimate, value)``, for one estimate or an array of them."""

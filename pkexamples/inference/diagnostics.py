@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 from scipy.special import chdtrc
 
 from pkexamples.inference.fitting import GOAL_WEIGHT, FittedPosterior, fit
@@ -140,7 +140,7 @@ def _regions(posterior: FittedPosterior, target: Target, scores: Array) -> pd.Da
     rough = np.zeros(len(scouts), dtype=bool)
     peaks = climb(target, descend(target, scouts, centre, rough, 0.005, steps=60), centre)
     spread = np.linalg.cholesky(np.atleast_2d(np.cov(scouts.T)))
-    tree = KDTree(np.linalg.solve(spread, scouts.T).T)
+    tree = scipy.spatial.KDTree(np.linalg.solve(spread, scouts.T).T)
     nearest = tree.query(np.linalg.solve(spread, scores).T)[1]
     mass = np.bincount(peaks.reached[nearest], posterior.weights, minlength=len(peaks.heights))
     columns = {

@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from pkexamples.inference.importance import NEGLIGIBLE
 from pkexamples.inference.mixture import Mixture
@@ -150,7 +150,7 @@ def _polish(target: Target, shapes: Mixture, centre: Array) -> tuple[Mixture, Ar
     for stuck in np.flatnonzero((steepness > 1e-3) & (heights > heights.max() - 0.5))[:3]:
         simplex = points[stuck] + 0.05 * np.vstack([0 * centre, shapes.roots[stuck].T])
         options: Any = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-8, "adaptive": True}
-        top = minimize(depth, points[stuck], method="Nelder-Mead", options=options)
+        top = scipy.optimize.minimize(depth, points[stuck], method="Nelder-Mead", options=options)
         points[stuck], heights[stuck], scales[stuck] = top.x, -top.fun, shapes.scales[stuck]
     return Mixture(shapes.shares, points, scales), heights
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
@@ -19,6 +20,5 @@ def even_normals(count: int, dimension: int, rng: np.random.Generator) -> Array:
 
 @lru_cache(maxsize=32)
 def _sobol_cells(count: int, dimension: int) -> NDArray[np.int32]:
-    from scipy.stats import qmc  # slow to import, and needed only for fitting
-
-    return (qmc.Sobol(dimension, rng=0).random(count).T * CELLS).astype(np.int32, order="C")
+    points = scipy.stats.qmc.Sobol(dimension, rng=0).random(count)
+    return (points.T * CELLS).astype(np.int32, order="C")

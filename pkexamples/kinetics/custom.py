@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.integrate import quad_vec
 
 from pkexamples.kinetics.schedule import Moment
 from pkexamples.patient import Dose, Patient, chart_order, tidy_time
@@ -62,7 +62,10 @@ class CustomSolver:
         def curve(time: float) -> Array:
             return self.concentrations(parameters, [(time, -math.inf, 0)])[0]
 
-        pieces = [quad_vec(curve, *edge, epsrel=1e-6, limit=200)[0] for edge in pairwise(edges)]
+        pieces = [
+            scipy.integrate.quad_vec(curve, *edge, epsrel=1e-6, limit=200)[0]
+            for edge in pairwise(edges)
+        ]
         return np.sum(pieces, axis=0)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from pkexamples.distributions import Discrete, Distribution, Draws, Lognormal
 from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
@@ -96,5 +96,5 @@ def _density(quantity: Distribution, low: float, high: float) -> tuple[Array, Ar
     span = first - margin, last + margin
     mass, edges = np.histogram(scaled.values, 250, span, weights=scaled.probabilities)
     grid = ((edges[1:] + edges[:-1]) / 2)[25:-25]
-    density = (gaussian_filter1d(mass, 3.5) / np.diff(edges))[25:-25]
+    density = (scipy.ndimage.gaussian_filter1d(mass, 3.5) / np.diff(edges))[25:-25]
     return (np.exp(grid), density / np.exp(grid)) if positive else (grid, density)

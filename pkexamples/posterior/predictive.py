@@ -1,8 +1,8 @@
 """A future measurement: residual error on top of an uncertain concentration."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import brentq, minimize_scalar
 from scipy.special import ndtr, ndtri
 
 from pkexamples.distributions.base import Distribution, Summary, plain
@@ -101,7 +101,9 @@ class Predictive(Distribution):
             def depth(value: float) -> float:
                 return -sign * log_height(value)
 
-            near = minimize_scalar(depth, bounds=(low, high), options={"xatol": 1e-12}).x
+            near = scipy.optimize.minimize_scalar(
+                depth, bounds=(low, high), options={"xatol": 1e-12}
+            ).x
             # Heights give only half the digits of a flat top's position; a parabola gives more.
             step = 1e-5 * float(self.error.sd(near))
             left, middle, right = (depth(near + shift) for shift in (-step, 0, step))
@@ -143,7 +145,7 @@ class Predictive(Distribution):
             return own.min()
         if excess(high) <= 0:
             return own.max()
-        return np.sinh(brentq(excess, low, high, xtol=1e-11)) * unit
+        return np.sinh(scipy.optimize.brentq(excess, low, high, xtol=1e-11)) * unit
 
     def _spread(self, structural: Array) -> NDArray[np.bool_]:
         """Mark what has a density. With no additive error, no drug measures exactly zero."""
