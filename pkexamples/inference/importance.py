@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from pkexamples.inference.mixture import Mixture
-from pkexamples.inference.search import explore, survey
+from pkexamples.inference.search import Terrain, explore, survey
 from pkexamples.inference.sobol import even_normals
 from pkexamples.inference.target import Target
 from pkexamples.inference.weights import resample
@@ -29,13 +29,17 @@ class Round(NamedTuple):
 
 def rounds(target: Target, draws: int, rng: np.random.Generator) -> Iterator[Round]:
     """Yield ever better and larger samples, for as long as the caller wants more."""
-    found = explore(target, draws // 128, rng, np.zeros(target.dimension), along_ridges=True)
+    origin, starts = np.zeros(target.dimension), draws // (128 if target.dimension < 5 else 64)
+    found = explore(target, starts, rng, origin, along_ridges=True)
     proposal = Mixture.around(found.points, found.precision)
     log_mass = found.log_density() + 0.5 * np.linalg.slogdet(proposal.scales)[1]
     proposal = proposal[log_mass >= log_mass.max() - NEGLIGIBLE].merged(tolerance=0.5)
     latest = _draw(target, proposal, draws // 4, rng)  # a pilot
     for number, effort in enumerate(EFFORT):
         proposal = _improved(target, latest, newcomers=32 if number else 8)
+        if number == 1:  # a posterior that needs a second round may hide more regions
+            found = explore(target, 4 * starts, rng, origin, along_ridges=True)
+            proposal = _with_overlooked(target, proposal, latest, found)
         latest = _draw(target, proposal, effort * draws, rng)
         yield latest
 
@@ -60,6 +64,19 @@ def _draw(target: Target, proposal: Mixture, count: int, rng: np.random.Generato
     scores = proposal.place(even_normals(count, dimension, rng), components)
     log_weights = target.log_density(scores) - np.log(proposal.density(scores))
     return Round(proposal, scores, log_weights, batches)
+
+
+def _with_overlooked(target: Target, proposal: Mixture, latest: Round, found: Terrain) -> Mixture:
+    """Add a component wherever a search ended and a draw would have had a heavy weight."""
+    points = found.points.T
+    log_weights = target.log_density(points) - np.log(latest.proposal.density(points))
+    average = logsumexp(latest.log_weights) - np.log(len(latest.log_weights))
+    worst = np.argsort(-log_weights, kind="stable")[:32]
+    worst = worst[log_weights[worst] > average + np.log(5)]
+    if not worst.size:
+        return proposal
+    more = Mixture.around(found.points[worst], found.precision[worst]).merged(tolerance=1.0)
+    return proposal.joined(more, share=0.1)
 
 
 def _improved(target: Target, latest: Round, newcomers: int) -> Mixture:
