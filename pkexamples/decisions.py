@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache, partial
 from typing import cast
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from pkexamples.distributions import Draws
-from pkexamples.kinetics import Kinetics, one_compartment, two_compartment
+from pkexamples.kinetics import Kinetics
 from pkexamples.patient import Dose, Patient
 from pkexamples.posterior import PlugIn, Posterior
 from pkexamples.validation import Array, finite
@@ -50,13 +51,14 @@ def compare_regimens(
     low, high = _range("target", target)
     if not isinstance(posterior, Posterior | PlugIn):
         raise ValueError(f"posterior must come from fit or find_map: {type(posterior).__name__}")
-    rows = []
+    rows, exposure = [], cache(partial(_exposure, posterior, window=window))
     for regimen in regimens if isinstance(regimens, Iterable) else [regimens]:
         if not isinstance(regimen, Dose) or regimen.interval is None:
             raise ValueError(f"regimens must hold Dose objects with an interval, not {regimen!r}")
         row = {"Dose": regimen.amount, "Interval": regimen.interval}
-        auc = _exposure(posterior, regimen, window)
-        if isinstance(auc, Draws):
+        areas = _by_scaling(exposure, regimen) if posterior.kinetics.linear else exposure(regimen)
+        if isinstance(posterior, Posterior):
+            auc = Draws(areas, posterior.weights)
             row["Mean AUC"] = auc.mean()
             row["P(below)"] = auc.probability_below(low)
             row["P(within)"] = auc.probability_between(low, high)
@@ -64,32 +66,39 @@ def compare_regimens(
             if loss:
                 row["Expected loss"] = _expected(loss, auc)
         else:
-            row["Plug-in AUC"] = auc
+            row["Plug-in AUC"] = areas.item()
             if loss:
-                row["Plug-in loss"] = _expected(loss, Draws([auc], [1]))
+                row["Plug-in loss"] = _expected(loss, Draws(areas, [1]))
         rows.append(row)
     if not rows:
         raise ValueError("regimens must hold at least one Dose")
     return pd.DataFrame(rows)
 
 
+def _by_scaling(exposure: Callable[[Dose], Array], regimen: Dose) -> Array:
+    """Use that exposure is a straight line in the dose, so that regimens share their work."""
+    nothing = exposure(Dose(regimen.time, 0, interval=24, steady_state=regimen.steady_state))
+    return nothing + (exposure(replace(regimen, amount=1024)) - nothing) * (regimen.amount / 1024)
+
+
 def _exposure(
     posterior: Posterior | PlugIn, regimen: Dose, window: tuple[float, float] | None
-) -> Draws | float:
+) -> Array:
     interval = cast(float, regimen.interval)
     if window is not None:
         start, end = _range("window", window)
         if regimen.time >= end:
             raise ValueError(f"window ends before the regimen that starts at {regimen.time:g} h")
         count = regimen.count or math.ceil((end - regimen.time) / interval)
-        return posterior.switch_to([replace(regimen, count=count)]).auc(start, end)
-    if posterior.kinetics.structure not in (one_compartment, two_compartment):
+        switched = posterior.switch_to([replace(regimen, count=count)])
+        return switched.kinetics.areas(posterior.factors, start, end)
+    if not posterior.kinetics.linear:
         raise ValueError("window is needed, as your own structural function has no steady state")
     latest = {name: values[-1:] for name, values in posterior.kinetics.typical.items()}
-    # Exposure is proportional to the dose, so a whole day's dose is given over one interval.
+    # A whole day's dose in each interval gives one interval the area of a day.
     daily = replace(regimen, time=0, amount=regimen.amount * 24 / interval, steady_state=True)
     kinetics = Kinetics(posterior.kinetics.structure, Patient([daily]), latest)
-    return replace(posterior, kinetics=kinetics).auc(0, interval)
+    return kinetics.areas(posterior.factors, 0, interval)
 
 
 def _expected(loss: Callable[[Array], ArrayLike], auc: Draws) -> float:

@@ -174,9 +174,8 @@ def tidy_time(time: float) -> float:
 
 def chart_order(event: Event) -> tuple[float, float, int]:
     """Return the key that sorts events by time, then by row, and then with levels first."""
-    no_row = -math.inf if isinstance(event, Level) else math.inf
-    row = no_row if event.row is None else event.row
-    return tidy_time(event.time), row, _KIND_ORDER[type(event)]
+    kind, row = _KIND_ORDER[type(event)], event.row
+    return tidy_time(event.time), (math.inf if kind else -math.inf) if row is None else row, kind
 
 
 def locate(event: Dose | Level, column: str) -> str:
@@ -252,7 +251,7 @@ class Patient:
 
 
 def _in_order(name: str, events: Any, kind: type) -> tuple[Any, ...]:
-    events = tuple(events) if isinstance(events, Iterable) else (events,)
+    events = tuple(events) if hasattr(events, "__iter__") else (events,)
     for event in events:
         if not isinstance(event, kind):
             raise ValueError(f"{name} must hold {kind.__name__} objects, not {event!r}")

@@ -174,7 +174,7 @@ class NormalError(ErrorModel):
         ratio = concentration * (proportional / additive)
         if self.combine == "sds":
             return np.sign(ratio) * np.log1p(np.abs(ratio)) / proportional
-        return np.arcsinh(ratio) / proportional
+        return np.log(ratio + np.sqrt(ratio**2 + 1)) / proportional  # asinh, but quicker
 
     def log_density(self, measured: ArrayLike, predicted: ArrayLike) -> Array:
         sd = self.sd(predicted)

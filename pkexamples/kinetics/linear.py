@@ -87,10 +87,10 @@ def _march(
                 total += by_step.reshape(steps, *rows.shape[1:])
 
     rate = _during(phases.rate, schedule.periods)
-    phase_left = np.exp(-schedule.lengths * rate)
+    phase_left = _over(schedule.lengths, rate)
     if schedule.oral:
         ka = _during(parameters["ka"], schedule.periods)
-        depot_left = np.exp(-schedule.lengths * ka)
+        depot_left = _over(schedule.lengths, ka)
         absorbed = _absorbed(ka, rate, schedule.lengths, depot_left, phase_left)
     for step, kind in enumerate(schedule.kinds.tolist()[1:], start=1):
         if kind == PASS:
@@ -119,20 +119,22 @@ def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -
         duration = np.minimum(duration, longest)
     start = doses.time + lag
     rate = _during(phases.rate, doses.step_period)
-    depot = phase = np.zeros(())
+    depot: Array = np.zeros(())
+    phase: Array = np.zeros(())
 
     if route.infused:
         end = np.minimum(start + duration, doses.step_end)
-        running = np.maximum(end - np.maximum(start, doses.step_start), 0)
+        running = duration - np.maximum(doses.step_start - start, 0) - (start + duration - end)
+        running = np.maximum(running, 0)
         flow = amount / duration
         given, wait = flow * running, doses.step_end - end
-        phase = np.expm1(-running * rate) * -flow / rate
+        phase = _over(running, rate, np.expm1) * (-flow / rate)
     else:
         landed = (start > doses.step_start + SAME_TIME) & (start <= doses.step_end + SAME_TIME)
         given, wait = amount * landed, np.maximum(doses.step_end - start, 0)
 
     if not route.into_depot:
-        phase = (phase if route.infused else given) * np.exp(-wait * rate)
+        phase = (phase if route.infused else given) * _over(wait, rate)
         if route.endless:
             phase = phase / -np.expm1(-doses.interval * rate)  # a geometric series
         return Amounts(depot, phase, given)
@@ -140,7 +142,7 @@ def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -
     ka = _during(parameters["ka"], doses.step_period)
     depot = given
     if route.infused:
-        depot = np.expm1(-running * ka) * -flow / ka
+        depot = _over(running, ka, np.expm1) * (-flow / ka)
         phase = phase - flow / ka * _from_depot(ka, rate, running)[1]
     if route.endless:
         depot = depot / -np.expm1(-doses.interval * ka)
@@ -152,14 +154,22 @@ def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -
 
 def _from_depot(ka: Array, rate: Array, time: Array) -> tuple[Array, Array, Array]:
     """Return the fractions that stay in the depot, pass to a phase, and stay in a phase."""
-    depot_left, phase_left = np.exp(-time * ka), np.exp(-time * rate)
+    depot_left, phase_left = _over(time, ka), _over(time, rate)
     return depot_left, _absorbed(ka, rate, time, depot_left, phase_left), phase_left
 
 
 def _absorbed(ka: Array, rate: Array, time: Array, depot_left: Array, phase_left: Array) -> Array:
     """Return ``ka (exp(-rate t) - exp(-ka t)) / (ka - rate)``, in a form that is right at 0/0."""
     gap = np.maximum(np.abs(ka - rate), 1e-100)
-    return np.expm1(-time * gap) * np.maximum(depot_left, phase_left) * (-ka / gap)
+    return _over(time, gap, np.expm1) * np.maximum(depot_left, phase_left) * (-ka / gap)
+
+
+def _over(time: Array, rate: Array, function: np.ufunc = np.exp) -> Array:
+    """Return ``function(-time * rate)``. Most of the work is here, so equal times share it."""
+    if time.shape[-1] > 1 or len(rate) > 1 or len(time) == 1 or time.size * rate.size < 4000:
+        return function(-time * rate)
+    distinct, which = np.unique(time.ravel(), return_inverse=True)
+    return function(-distinct[:, None, None] * rate)[which]
 
 
 def _phase_areas(schedule: Schedule, amounts: Amounts, phases: Phases) -> Array:

@@ -107,10 +107,15 @@ class Kinetics:
 
     def __post_init__(self) -> None:
         check_names(self.structure, self.typical)
-        if self.structure in _LINEAR:
+        if self.linear:
             _check_compartments(self.patient, oral="ka" in self.typical)
         elif self.changes:
             raise ValueError("structure: your own function can't use covariates that change")
+
+    @property
+    def linear(self) -> bool:
+        """Whether the structure is a built-in one, in which doses add up."""
+        return self.structure in _LINEAR
 
     def at_times(self, factors: Mapping[str, Array], times: Array) -> Array:
         """Return concentrations at forecast times."""
@@ -146,7 +151,7 @@ class Kinetics:
 
     def _plan(self, moments: Sequence[Moment]) -> Schedule | CustomSolver:
         """Do the work that is the same for every draw."""
-        if self.structure in _LINEAR:
+        if self.linear:
             return Schedule(self.patient, self.changes, moments, oral="ka" in self.typical)
         return CustomSolver(self.structure, self.patient, moments)
 

@@ -66,7 +66,7 @@ def prior_and_posterior(
 def _draw(ax: Any, quantity: Distribution, role: str, label: str | None = None) -> None:
     if np.ndim(quantity.mean()):
         raise ValueError("quantity must be a single one; ask for one time")
-    low, high = quantity.quantile([0.0002, 0.995])
+    low, high = quantity.quantile([0.0002, 0.9998])
     if isinstance(quantity, Draws) and (isinstance(quantity, Discrete) or low == high):
         values, which = np.unique(quantity.values, return_inverse=True)
         mass = np.bincount(which, quantity.probabilities)
@@ -76,10 +76,13 @@ def _draw(ax: Any, quantity: Distribution, role: str, label: str | None = None) 
         ax.set(ylabel="Probability", ylim=(0, 1.05))
         ax.margins(x=0.15)
         return
+    earlier = ax.get_xlim() if ax.lines else (np.inf, -np.inf)
     grid, density = _density(quantity, low, high)
     ax.plot(grid, density, **LINES[role], label=label)
     ax.fill_between(grid, density, color=COLORS[role], alpha=BAND_OPACITY / 2, linewidth=0)
-    ax.set_ylabel("Density")
+    # The axis ends before a long thin tail does, but never before an earlier curve's bulk.
+    right = min(high, 2 * quantity.quantile(0.99) - quantity.quantile(0.9))
+    ax.set(ylabel="Density", xlim=(min(low, earlier[0]), max(right, earlier[1])))
 
 
 def _density(quantity: Distribution, low: float, high: float) -> tuple[Array, Array]:
@@ -96,5 +99,5 @@ def _density(quantity: Distribution, low: float, high: float) -> tuple[Array, Ar
     span = first - margin, last + margin
     mass, edges = np.histogram(scaled.values, 250, span, weights=scaled.probabilities)
     grid = ((edges[1:] + edges[:-1]) / 2)[25:-25]
-    density = (scipy.ndimage.gaussian_filter1d(mass, 3.5) / np.diff(edges))[25:-25]
+    density = (scipy.ndimage.gaussian_filter1d(mass, 5.5) / np.diff(edges))[25:-25]
     return (np.exp(grid), density / np.exp(grid)) if positive else (grid, density)

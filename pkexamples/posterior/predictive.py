@@ -1,5 +1,7 @@
 """A future measurement: residual error on top of an uncertain concentration."""
 
+import math
+
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
@@ -10,8 +12,8 @@ from pkexamples.distributions.weighted import TIE, Discrete, Draws
 from pkexamples.residual import ALMOST_ZERO, ErrorModel
 from pkexamples.validation import Array, finite
 
-# Quantiles pool draws that lie within 1/64 of a residual SD, which moves them by about 1e-5 SD.
-POOLS_PER_SD = 64
+# Quantiles pool draws that lie within 1/32 of a residual SD, which moves them by about 1e-4 SD.
+POOLS_PER_SD = 32
 MANY_DRAWS = 512
 DRAWS_PER_PEAK = 30  # among many draws, a bump made of fewer is sampling noise
 
@@ -131,21 +133,22 @@ class Predictive(Distribution):
 
     def _quantile(self, q: float, centres: Array, weights: Array) -> float:
         def excess(score: float) -> float:
-            return float(ndtr(self.error.residual(np.sinh(score) * unit, centres)) @ weights) - q
+            below = float(ndtr(self.error.residual(math.sinh(score) * unit, centres)) @ weights)
+            return ndtri(min(max(below, 1e-300), 1 - 1e-16)) - wanted  # nearly a straight line
 
+        wanted = ndtri(q)
         if not (spread := self._spread(centres)).all():
             negative = ndtr(self.error.residual(0, centres[spread])) @ weights[spread]
             if negative < q <= negative + weights[~spread].sum() + TIE:
                 return 0.0
         # The answer lies among the components' own quantiles, and may be tiny or negative.
-        own = self.error.measure(centres, ndtri(q))
+        own = self.error.measure(centres, wanted)
         unit = self.error.sd_at_zero or 1e-30
         low, high = np.arcsinh(own.min() / unit), np.arcsinh(own.max() / unit)
-        if excess(low) >= 0:
-            return own.min()
-        if excess(high) <= 0:
-            return own.max()
-        return np.sinh(scipy.optimize.brentq(excess, low, high, xtol=1e-11)) * unit
+        try:
+            return math.sinh(scipy.optimize.brentq(excess, low, high, xtol=1e-11)) * unit
+        except ValueError:  # rounding has left the answer at one end
+            return own.min() if excess(low) >= 0 else own.max()
 
     def _spread(self, structural: Array) -> NDArray[np.bool_]:
         """Mark what has a density. With no additive error, no drug measures exactly zero."""
@@ -163,6 +166,8 @@ class Predictive(Distribution):
         pool -= pool.min()
         if pool.max() > 10 * len(values):
             pool = np.unique(pool, return_inverse=True)[1]
-        mass: NDArray = np.bincount(pool.astype(int), weights)
-        total = np.bincount(pool.astype(int), weights * values)
-        return total[mass > 0] / mass[mass > 0], mass[mass > 0]
+        pool = pool.astype(int)
+        mass: NDArray = np.bincount(pool, weights)
+        total = np.bincount(pool, weights * values)
+        held = mass > 1e-16
+        return total[held] / mass[held], mass[held]

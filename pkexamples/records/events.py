@@ -70,7 +70,20 @@ def read_records(table: Table, hours: list[float]) -> list[Record]:
     return list(map(Record._make, zip(*columns, strict=True)))
 
 
-def row_events(table: Table, record: Record) -> list[Dose | Level | Reset]:
+def read_events(table: Table, records: list[Record], seen: dict[Any, Any]) -> dict[type, list[Any]]:
+    """Return the doses, levels and resets. Rows that differ only in time are checked just once."""
+    events: dict[type, list[Any]] = {Dose: [], Level: [], Reset: []}
+    for record in records:
+        if (items := (not record.covariates, record[3:])) not in seen:
+            seen[items] = _row_events(table, record)
+        for event in seen[items]:
+            twin = object.__new__(type(event))  # a copy, without the cost of checking it again
+            vars(twin).update(vars(event), time=record.time, row=record.row)
+            events[type(event)].append(twin)
+    return events
+
+
+def _row_events(table: Table, record: Record) -> list[Dose | Level | Reset]:
     """Return what happens on one row."""
     row = record.row
     evid = record.evid if record.evid is not None else 1 if record.amt else 0

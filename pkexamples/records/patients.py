@@ -1,5 +1,6 @@
 """Gather a table's rows into one patient for each ID."""
 
+import gc
 import re
 from collections import defaultdict
 from itertools import pairwise
@@ -14,7 +15,7 @@ from pkexamples.records.chart_checks import (
 )
 from pkexamples.records.clock import read_hours
 from pkexamples.records.columns import check_columns
-from pkexamples.records.events import Record, read_records, row_events
+from pkexamples.records.events import Record, read_events, read_records
 from pkexamples.records.sources import Source, open_table
 from pkexamples.records.table import Table, refusal
 
@@ -51,13 +52,23 @@ def read_patients(source: Source) -> dict[str, Patient]:
     >>> read_patients(chart)["1"].levels
     (Level(time=8.0, value=0.5, below_limit=True),)
     """
-    table = open_table(source)
+    collecting = gc.isenabled()
+    gc.disable()  # reading makes no cycles, and looking for them would take a third of the time
+    try:
+        return _patients(open_table(source))
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _patients(table: Table) -> dict[str, Patient]:
     check_columns(table)
     ids = _read_ids(table)
     charts = defaultdict(list)
     for key, record in zip(ids, read_records(table, read_hours(table, ids)), strict=True):
         charts[key].append(record)
-    return {key: _patient(table, key, records) for key, records in charts.items()}
+    seen: dict[Any, Any] = {}
+    return {key: _patient(table, key, records, seen) for key, records in charts.items()}
 
 
 def _read_ids(table: Table) -> list[str]:
@@ -77,16 +88,13 @@ def _read_ids(table: Table) -> list[str]:
     return ids
 
 
-def _patient(table: Table, key: str, records: list[Record]) -> Patient:
+def _patient(table: Table, key: str, records: list[Record], seen: dict[Any, Any]) -> Patient:
     if "EVID" in table.columns:
         check_clock_runs_on(records)
     records = sorted(records, key=lambda record: tidy_time(record.time))  # ties keep file order
     if "OCC" in table.columns:
         check_occasions(records)
-    events: dict[type, list[Any]] = {Dose: [], Level: [], Reset: []}
-    for record in records:
-        for event in row_events(table, record):
-            events[type(event)].append(event)
+    events = read_events(table, records, seen)
     if table.columns.keys() & ASSAY_COLUMNS:
         check_assay(records, events[Level])
     start, changes = _covariate_history(records)

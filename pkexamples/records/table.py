@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from typing import TypeVar
@@ -28,7 +28,6 @@ class Table:
     columns: dict[str, list[Cell]]
     rows: list[int]
     separator: str = ""
-    _numbers: dict[float | str, float] = field(default_factory=dict, repr=False)
 
     def read(self, column: str, parse: Callable[[float | str], T], missing: M) -> list[T | M]:
         """Parse each distinct cell of a column once; an absent column is all `missing`."""
@@ -44,11 +43,6 @@ class Table:
 
     def number(self, cell: float | str) -> float:
         """Read a cell as a finite number, with a decimal point or a decimal comma."""
-        if cell not in self._numbers:
-            self._numbers[cell] = self._parse(cell)
-        return self._numbers[cell]
-
-    def _parse(self, cell: float | str) -> float:
         if isinstance(cell, str) and not (cell.isascii() and cell.isdigit()):
             if not _NUMBER.fullmatch(cell):
                 raise ValueError(f"{cell!r} is not a plain number (no units or thousands marks)")

@@ -15,7 +15,7 @@ CONVENTIONS = [
     (nodes.section, r"Worked example\b", "course-example"),
     (nodes.section, r"What to remember", "course-summary"),
     (nodes.section, r"Exercise \d", "course-exercise"),
-    (nodes.paragraph, r"Figure \d+(\.\d+)?\.(?!\d)", "course-caption"),
+    (nodes.paragraph, r"Figure( \d+(\.\d+)?)?\.(?!\d)", "course-caption"),
 ]
 
 
