@@ -121,6 +121,7 @@ def _arrived(doses: Arrivals, phases: Phases, parameters: Mapping[str, Array]) -
     rate = _during(phases.rate, doses.step_period)
     depot: Array = np.zeros(())
     phase: Array = np.zeros(())
+    given: Array
 
     if route.infused:
         end = np.minimum(start + duration, doses.step_end)
