@@ -20,6 +20,12 @@ CHAINS = 4
 
 def concentrations(xp, values, doses, times):
     """Add up the doses, in NumPy or PyTensor (`xp`). Parameters broadcast against the times."""
+    # One column for each pair of a time and a dose before it.
+    pairs = [(i, dose) for i, time in enumerate(times) for dose in doses if dose.time < time]
+    since = np.array([times[i] - dose.time for i, dose in pairs])
+    duration = np.array([dose.duration for _, dose in pairs])
+    amounts = np.array([dose.amount * (np.arange(len(times)) == i) for i, dose in pairs])
+
     k = values["CL"] / values["V"]
     phases = [(k, 1.0)]
     if "Q" in values:
@@ -27,25 +33,20 @@ def concentrations(xp, values, doses, times):
         gap = xp.sqrt((k + k12 + k21) ** 2 - 4 * k * k21)
         fast, slow = (k + k12 + k21 + gap) / 2, (k + k12 + k21 - gap) / 2
         phases = [(fast, (fast - k21) / gap), (slow, (k21 - slow) / gap)]
+    if "lag" in values:
+        since = xp.maximum(since - values["lag"], 0)
     total = 0.0
-    for dose in doses:
-        if dose.time >= times.max():
-            break
-        since = np.maximum(times - dose.time, 0)
-        if "lag" in values:
-            since = xp.maximum(since - values["lag"], 0)
-        for rate, share in phases:
-            if "ka" in values:
-                ka = values["ka"]
-                curve = ka / (ka - rate) * (xp.exp(-rate * since) - xp.exp(-ka * since))
-            elif dose.duration:
-                run = np.minimum(since, dose.duration)
-                curve = -xp.expm1(-rate * run) * xp.exp(-rate * (since - run))
-                curve = curve / (rate * dose.duration)
-            else:
-                curve = xp.exp(-rate * since) * (since > 0)
-            total = total + dose.amount * share * curve
-    return total / values["V"]
+    for rate, share in phases:
+        if "ka" in values:
+            ka = values["ka"]
+            curve = ka / (ka - rate) * (xp.exp(-rate * since) - xp.exp(-ka * since))
+        elif duration.all():
+            run = np.minimum(since, duration)
+            curve = (xp.exp(-rate * (since - run)) - xp.exp(-rate * since)) / (rate * duration)
+        else:
+            curve = xp.exp(-rate * since)
+        total = total + share * curve
+    return total @ amounts / values["V"]
 
 
 class Problem:
