@@ -14,7 +14,8 @@ from pkexamples.inference.weights import resample
 from pkexamples.validation import Array
 
 EFFORT = (1, 1, 2, 2, 4, 4, 8, 16, 32, 32)  # each round's draws, as a multiple of the first's
-MAX_COMPONENTS = 250
+# These bound the memory when the user asks for many draws.
+MAX_DRAWS, MAX_STARTS, MAX_COMPONENTS = 2**20, 256, 250
 NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
 
 
@@ -29,7 +30,8 @@ class Round(NamedTuple):
 
 def rounds(target: Target, draws: int, rng: np.random.Generator) -> Iterator[Round]:
     """Yield ever better and larger samples, for as long as the caller wants more."""
-    origin, starts = np.zeros(target.dimension), draws // (128 if target.dimension < 5 else 64)
+    origin = np.zeros(target.dimension)
+    starts = min(draws // (128 if target.dimension < 5 else 64), MAX_STARTS)
     found = explore(target, starts, rng, origin, along_ridges=True)
     proposal = Mixture.around(found.points, found.precision)
     log_mass = found.log_density() + 0.5 * np.linalg.slogdet(proposal.scales)[1]
@@ -40,7 +42,7 @@ def rounds(target: Target, draws: int, rng: np.random.Generator) -> Iterator[Rou
         if number == 1:  # a posterior that needs a second round may hide more regions
             found = explore(target, 4 * starts, rng, origin, along_ridges=True)
             proposal = _with_overlooked(target, proposal, latest, found)
-        latest = _draw(target, proposal, effort * draws, rng)
+        latest = _draw(target, proposal, min(effort * draws, MAX_DRAWS), rng)
         yield latest
 
 

@@ -47,11 +47,8 @@ class Mixture:
 
     def density(self, points: Array) -> Array:
         """Return the density at each point, if the shares sum to one."""
-        blocks = range(0, points.shape[1], 1024)
-        terms = _quadratic_terms(points)
-        return np.concatenate(
-            [self._heights @ self._kernels(terms[:, i : i + 1024]) for i in blocks]
-        )
+        blocks = (_quadratic_terms(points[:, i : i + 1024]) for i in range(0, len(points.T), 1024))
+        return np.concatenate([self._heights @ self._kernels(terms) for terms in blocks])
 
     def adapted(self, points: Array, weights: Array, steps: int) -> "Mixture":
         """Fit the components to weighted points, by expectation-maximisation."""
@@ -85,10 +82,11 @@ class Mixture:
 
     def leaders(self, tolerance: float) -> NDArray[np.intp]:
         """Name, for each component, the largest one within a Kullback-Leibler `tolerance`."""
-        precision, apart = np.linalg.inv(self.scales), self.centres - self.centres[:, None]
         count, dimension = self.centres.shape
-        one_way = precision.reshape(count, -1) @ self.scales.reshape(count, -1).T
-        one_way += ((apart @ precision) * apart).sum(axis=-1) - dimension
+        moments = _quadratic_terms(self.centres.T)
+        moments[: dimension**2] += self.scales.reshape(count, -1).T
+        # Each component's mean squared distance from each other, less that from itself.
+        one_way = (self._coefficients @ moments - 1) * _degrees_of_freedom(dimension) - dimension
         alike = one_way + one_way.T < 2 * tolerance
         leaders = np.full(count, -1)
         for component in np.argsort(-self.shares, kind="stable"):

@@ -1,5 +1,7 @@
 """A quick, seeded part of the stress run in benchmarks/stress.py."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -37,3 +39,14 @@ def test_reported_error_covers_the_spread_between_seeds():
 def test_far_fetched_lags_and_durations_at_steady_state_do_no_harm(seed):
     case = random_case(seed)
     exercise(pk.fit(case.model, case.patient, seed=seed))
+
+
+def test_the_most_draws_need_little_memory_even_when_levels_fit_badly():
+    case = random_case(1)  # five or more effects and an outlier, so the search is at its widest
+    tracemalloc.start()
+    try:
+        pk.fit(case.model, case.patient, draws=2**18)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 500e6
