@@ -72,7 +72,7 @@ def _legend(entries: Mapping[str, Stroke]) -> tuple[str, int]:
         "dots": [[70, 0]],
     }
     for label, stroke in entries.items():
-        width = 170 + len(label) * FONT * 11 // 20
+        width = 190 + len(label) * FONT * 11 // 20
         if x > 60 and x + width > WIDTH:
             x, y = 60, y + LEGEND_ROW
         svg += _path(stroke, np.array(samples[stroke.pen]) + [x, y])

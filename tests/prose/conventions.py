@@ -90,7 +90,7 @@ def _code_problems(cell, following):
         elif set(output.get("data", ())) == {"text/plain"} or RAW_REPR.search(
             output.get("text", "")
         ):
-            yield "it shows a raw repr; use pk.table, print a sentence, or end with plt.show()"
+            yield "it shows a raw repr; use pk.table, print a sentence, or end with the figure"
     figures = [o.data for o in cell.outputs if any("image/" in kind for kind in o.get("data", ()))]
     if len(figures) > 1:
         yield "it draws several figures; give each its own cell"

@@ -9,6 +9,10 @@ from sphinx.pycode import ModuleAnalyzer
 import pkexamples
 
 PAGE = "book/back-matter/api"
+# The order in which a reader meets the parts. One that is missing here fails the build.
+ORDER = ["patient", "records", "population", "residual", "published", "kinetics", "inference"]
+ORDER += ["posterior", "distributions", "decisions", "evaluation", "worked_examples"]
+ORDER += ["plots", "display"]
 
 
 def append_reference(app, docname, source):
@@ -27,11 +31,11 @@ def _sections(package):
     parts = defaultdict(list)
     for owner, name in _public_names(package):
         home = _home(owner, name)
-        parts[".".join(home.split(".")[:2])].append(_entry(owner, name, home))
-    for part, entries in sorted(parts.items()):
-        title = part.split(".")[-1].replace("_", " ").capitalize()
-        summary = inspect.getdoc(sys.modules[part]).split("\n\n")[0]
-        text = "\n\n".join([summary, *entries])
+        parts[home.split(".")[1]].append(_entry(owner, name, home))
+    for part in sorted(parts, key=ORDER.index):
+        title = part.replace("_", " ").capitalize()
+        summary = inspect.getdoc(getattr(package, part)).split("\n\n")[0]
+        text = "\n\n".join([summary, *parts[part]])
         yield f"\n## {title}\n\n```{{eval-rst}}\n{text}\n```\n"
 
 
@@ -70,7 +74,11 @@ def _entry(owner, name, home):
     lines = [f".. currentmodule:: {owner.__name__}", ""]
     if inspect.isclass(value):
         lines += [f".. autoclass:: {name}", "   :members:"]
-        lines += ["   :inherited-members: object, tuple, dict, BaseException"]
+        # What comes from a public class is listed there, once.
+        if (base := value.__base__.__name__) in getattr(owner, "__all__", ()):
+            lines += ["", f"   It also has everything that :class:`{base}` has."]
+        else:
+            lines += ["   :inherited-members: object, tuple, dict, BaseException"]
     elif inspect.isroutine(value):
         lines += [f".. autofunction:: {name}"]
     else:
