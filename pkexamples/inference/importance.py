@@ -13,7 +13,7 @@ from pkexamples.inference.target import Target
 from pkexamples.inference.weights import resample
 from pkexamples.validation import Array
 
-EFFORT = (1, 1, 2, 2, 4, 4, 8, 16, 32, 32)  # each round's draws, as a multiple of the first's
+EFFORT = (1, 1, 2, 2, 4, 4, 8, 16, 32, 64, 128)  # each round's draws, over the first's
 # These bound the memory when the user asks for many draws.
 MAX_DRAWS, MAX_STARTS, MAX_COMPONENTS = 2**20, 256, 250
 NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
@@ -42,6 +42,8 @@ def rounds(target: Target, draws: int, rng: np.random.Generator) -> Iterator[Rou
         if number == 1:  # a posterior that needs a second round may hide more regions
             found = explore(target, 4 * starts, rng, origin, along_ridges=True)
             proposal = _with_overlooked(target, proposal, latest, found)
+        elif number > 1:  # thin components leave gaps on a curved ridge; a coarse copy spans them
+            proposal = proposal.joined(proposal.merged(tolerance=1e4), share=0.4)
         latest = _draw(target, proposal, min(effort * draws, MAX_DRAWS), rng)
         yield latest
 

@@ -198,3 +198,24 @@ def test_a_posterior_can_be_sent_to_another_process():
     posterior = pk.fit(pk.published.vancomycin(), patient)
     copy = pickle.loads(pickle.dumps(posterior))
     assert copy.auc(0, 24).mean() == posterior.auc(0, 24).mean()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_thin_curved_sheet_is_fitted_and_not_refused(seed):
+    """F only shifts the log level, so it integrates out, and plain prior draws give the answer."""
+    variances, log_sd, level = {"CL": 0.8, "V": 0.8, "ka": 0.8, "F": 0.6}, 0.001, 3.0
+    model = pk.PopulationModel(
+        structure=pk.one_compartment,
+        typical={"CL": 4, "V": 30, "ka": 1, "F": 1},
+        variances=variances,
+        error=pk.LognormalError(log_sd),
+    )
+    posterior = pk.fit(model, pk.Patient([pk.Dose(0, 500)], [pk.Level(12, level)]), seed=seed)
+
+    eta = np.random.default_rng(0).normal(0, np.sqrt(0.8), (3, 1_000_000))
+    cl, v, ka = np.array([[4], [30], [1]]) * np.exp(eta)
+    curve = 500 / v * ka / (ka - cl / v) * (np.exp(-cl / v * 12) - np.exp(-ka * 12))
+    weights = np.exp(-0.5 * np.log(curve / level + 1e-300) ** 2 / (variances["F"] + log_sd**2))
+    for name, values in zip(("CL", "V", "ka"), eta, strict=True):
+        fitted, exact = posterior.eta(name), np.average(values, weights=weights)
+        assert fitted.mean() == pytest.approx(exact, abs=0.025 * fitted.std())
