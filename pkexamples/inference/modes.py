@@ -128,7 +128,7 @@ def _polish(target: Target, shapes: Mixture, centre: Array) -> tuple[Mixture, Ar
         return -float(_height(target, point, centre))
 
     active, steepness = np.arange(len(shapes)), np.zeros(len(shapes))
-    for _ in range(100):
+    for _ in range(1000):  # a thin curved ridge takes hundreds of steps
         roots = shapes.roots[active]
         around = _height(target, points[active, None] + stencil @ roots.mT, centre)
         rise = (around - around[:, :1]).clip(-1e6, 1e6)
