@@ -11,7 +11,7 @@ SITE = Path(os.environ.get("PKEXAMPLES_SITE", Path(__file__).parents[2] / "_buil
 SOURCES = SITE.parents[1]
 PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.glob("book/**/*.html"))
 
-PHONE = {"width": 375, "height": 700}
+PHONE = {"width": 360, "height": 700}
 DESKTOP = {"width": 1280, "height": 800}
 
 

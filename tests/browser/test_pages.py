@@ -21,6 +21,11 @@ BAD_MATHS = """() => [...document.querySelectorAll("article .math")]
 # The theme clips what overflows the article, so the page's own width doesn't tell all.
 TOO_WIDE = """() => [document.documentElement, document.querySelector("article")]
     .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => `${e.tagName}: ${e.scrollWidth}`)"""
+# Inline maths can't wrap, so a long formula must be written in parts.
+LONG_MATHS = """() => [...document.querySelectorAll("article span.math mjx-math")]
+    .filter(e => e.getBoundingClientRect().right
+        > e.closest("p, li, dd, td, th, h2, h3").getBoundingClientRect().right + 1)
+    .map(e => e.parentElement.textContent)"""
 # Contrast is by far axe's slowest rule, so it gets one piece of text for each nesting of styles.
 SERIOUS_FINDINGS = """async () => {
     const nesting = e => e ? `${nesting(e.parentElement)} ${e.tagName}.${e.classList}` : "";
@@ -62,6 +67,7 @@ def test_page_in_a_browser(visit, name):
     page.wait_for_selector("html[data-theme=dark]")
     page.evaluate("document.getAnimations().forEach(a => a.transitionProperty && a.finish())")
     assert page.evaluate(TOO_WIDE) == []
+    assert page.evaluate(LONG_MATHS) == []
     assert page.evaluate(SERIOUS_FINDINGS) == []
 
 
