@@ -52,7 +52,7 @@ def inference():
     fits, maps = iter(ward), iter(ward)
     report("fit: 4 effects, 10 doses, 3 levels", lambda: pk.fit(MODEL, next(fits)), 20)
     report("find_map: the same", lambda: pk.find_map(MODEL, next(maps), scale="log"), 20)
-    for doses, levels in [(100, 3), (1000, 3), (10, 30), (100, 300)]:
+    for doses, levels in [(100, 3), (1000, 3), (10_000, 3), (10, 30), (100, 300)]:
         chart = patient(doses, levels)
         report(f"fit: {doses} doses, {levels} levels", lambda c=chart: pk.fit(MODEL, c), 3)
     report("gaussian_approximation", lambda: pk.gaussian_approximation(MODEL, ward[0]))

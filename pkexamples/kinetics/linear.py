@@ -30,14 +30,18 @@ class Amounts(NamedTuple):
 def solve(
     schedule: Schedule,
     disposition: Callable[[Mapping[str, Array]], Phases],
-    parameters: Mapping[str, Array],
+    typical: Mapping[str, Array],
+    factors: Mapping[str, Array],
     area: bool,
 ) -> Array:
     """Return concentrations at the schedule's moments, or the area of each of its steps."""
-    draws = max(values.shape[-1] for values in parameters.values())
+    draws = max(map(len, factors.values()), default=1)
     result = np.empty((len(schedule.times if area else schedule.wanted), draws))
-    for part, arrivals in _blocks(schedule, parameters, draws):
-        values = {name: v[..., part] if v.shape[-1] > 1 else v for name, v in parameters.items()}
+    for part, arrivals in _blocks(schedule, typical, factors, draws):
+        values = {
+            name: by_period[:, None, None] * (factors[name][part] if name in factors else 1.0)
+            for name, by_period in typical.items()
+        }
         phases = disposition(values)
         amounts = _march(schedule, arrivals, phases, values, area)
         if area:
@@ -50,14 +54,15 @@ def solve(
 
 
 def _blocks(
-    schedule: Schedule, parameters: Mapping[str, Array], draws: int
+    schedule: Schedule, typical: Mapping[str, Array], factors: Mapping[str, Array], draws: int
 ) -> Iterator[tuple[slice | NDArray[np.intp], list[Arrivals]]]:
     """Split the draws into blocks that fit the processor's cache, or at least its memory."""
     delays = np.zeros(draws)
-    if "lag" in parameters:
-        delays += parameters["lag"].max(axis=(0, 1))
-    if "F" in parameters:
-        delays += np.maximum(parameters["F"].max(axis=(0, 1)) - 1, 0) * schedule.longest_infusion
+    if "lag" in typical:
+        delays += typical["lag"].max() * factors.get("lag", 1.0)
+    if "F" in typical:
+        stretch = typical["F"].max() * factors.get("F", 1.0) - 1
+        delays += np.maximum(stretch, 0) * schedule.longest_infusion
     # A long delay spreads a dose over many steps, so such draws get blocks of their own.
     order = np.argsort(-delays) if delays.min() < delays.max() else None
     start = 0

@@ -20,6 +20,7 @@ Moment = tuple[float, float, float]  # a place in the chart: see `chart_order`
 
 # A step either lets time pass, empties the body, or switches to new covariates.
 PASS, EMPTY, SWITCH = range(3)
+DOSES_PER_STEP = 16  # short steps look alike, and so share their exponentials
 
 
 class Route(NamedTuple):
@@ -69,9 +70,11 @@ class Schedule:
         breaks += [(chart_order(change), SWITCH) for change in changes]
         last = max(moments, default=(0.0, 0.0, 0.0))
         breaks = [(moment, kind) for moment, kind in breaks if moment < last]
+        dosed = np.sort([time for dose in patient.doses for time in dose.times()])
+        waypoints = forecast_moments(patient, dosed[DOSES_PER_STEP::DOSES_PER_STEP])
         # Time passes up to each break, which is then a step of no length.
-        passes = {(moment, PASS) for moment in [last, *moments, *(moment for moment, _ in breaks)]}
-        steps = sorted([*passes, *breaks])
+        stops = {last, *moments, *waypoints, *(moment for moment, _ in breaks)}
+        steps = sorted([*((moment, PASS) for moment in stops if moment <= last), *breaks])
 
         self.moments = [moment for moment, _ in steps]
         self.kinds = np.array([kind for _, kind in steps])

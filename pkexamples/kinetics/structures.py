@@ -26,7 +26,9 @@ def one_compartment(
     With :math:`k = CL / V`, a bolus :math:`D` and an oral dose give
 
     .. math::
-        C(t) = \frac{D}{V} e^{-kt} \quad\text{and}\quad
+        C(t) = \frac{D}{V} e^{-kt}
+
+    .. math::
         C(t) = \frac{F D}{V} \frac{k_a}{k_a - k} \left(e^{-kt} - e^{-k_a t}\right).
 
     The second also holds for :math:`k_a < k`, and takes its limit at :math:`k_a = k`.
@@ -136,13 +138,13 @@ class Kinetics:
             raise ValueError(
                 f"end must not come before start, as it does in {starts!s} to {ends!s}"
             )
-        parameters, pairs = self._parameters(factors), windows.reshape(2, -1).T
+        pairs = windows.reshape(2, -1).T
         plan = self._plan(forecast_moments(self.patient, pairs))
         if isinstance(plan, Schedule):
-            steps = linear.solve(plan, _LINEAR[self.structure][0], parameters, area=True)
+            steps = linear.solve(plan, _LINEAR[self.structure][0], self.typical, factors, area=True)
             areas = [steps[a + 1 : b + 1].sum(axis=0) for a, b in plan.wanted.reshape(-1, 2)]
         else:
-            areas = [plan.area(parameters, start, end) for start, end in pairs]
+            areas = [plan.area(self._parameters(factors), start, end) for start, end in pairs]
         return np.reshape(areas, (*windows.shape[1:], -1))
 
     @cached_property
@@ -156,10 +158,9 @@ class Kinetics:
         return CustomSolver(self.structure, self.patient, moments)
 
     def _at(self, plan: Schedule | CustomSolver, factors: Mapping[str, Array]) -> Array:
-        parameters = self._parameters(factors)
         if isinstance(plan, Schedule):
-            return linear.solve(plan, _LINEAR[self.structure][0], parameters, area=False)
-        return plan.concentrations(parameters, plan.wanted)
+            return linear.solve(plan, _LINEAR[self.structure][0], self.typical, factors, area=False)
+        return plan.concentrations(self._parameters(factors), plan.wanted)
 
     def _parameters(self, factors: Mapping[str, Array]) -> dict[str, Array]:
         """Return each parameter with the axes (covariate period, phase, draw)."""

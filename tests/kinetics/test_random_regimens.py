@@ -12,28 +12,28 @@ RANGES = {"CL": (4, 10), "V": (10, 30), "Q": (4, 10), "V2": (10, 30)}
 OPTIONAL = {"ka": (0.2, 2), "lag": (0.1, 16), "F": (0.3, 1.3)}
 
 
-def random_dose(rng, oral):
+def random_dose(rng, oral, crowded=False):
     return pk.Dose(
         rng.uniform(0, 40),
         rng.uniform(50, 500),
         duration=rng.choice([0, 0, rng.uniform(0.2, 3), rng.uniform(5, 25)]),
-        interval=rng.uniform(8, 20),
-        count=rng.integers(1, 5),
+        interval=rng.uniform(1, 2) if crowded else rng.uniform(8, 20),
+        count=rng.integers(20, 40) if crowded else rng.integers(1, 5),
         steady_state=rng.random() < 0.2,
         compartment="central" if oral and rng.random() < 0.3 else None,
     )
 
 
-@pytest.mark.parametrize("seed", range(32))
+@pytest.mark.parametrize("seed", range(40))
 def test_concentrations_and_areas(seed):
-    rng = np.random.default_rng(seed)
+    rng, crowded = np.random.default_rng(seed), seed >= 32  # more doses than a step holds
     ranges = dict(list(RANGES.items())[: 4 if seed % 2 else 2])
     ranges |= {name: ends for name, ends in OPTIONAL.items() if rng.random() < 0.6}
     # Each parameter is its own covariate, so that all of them change in time.
     switches = np.sort(rng.uniform(0, 60, rng.integers(0, 4)))
     periods = [{n: rng.uniform(*ends) for n, ends in ranges.items()} for _ in [0, *switches]]
     patient = pk.Patient(
-        doses=[random_dose(rng, "ka" in ranges) for _ in range(rng.integers(1, 5))],
+        doses=[random_dose(rng, "ka" in ranges, crowded) for _ in range(rng.integers(1, 5))],
         covariates=periods[0],
         changes=list(map(pk.CovariateChange, switches, periods[1:])),
         resets=[pk.Reset(time) for time in rng.uniform(0, 70, rng.choice([0, 0, 1, 2]))],
