@@ -26,7 +26,7 @@ function fitToColumn() {
     const { scrollWidth, clientWidth } = part.parentElement;
     if (scrollWidth > clientWidth) part.style.zoom = Math.max(SMALLEST, ratios[i]);
   });
-  for (const box of document.querySelectorAll("article :is(pre, .output, span.math, :has(> table))")) {
+  for (const box of document.querySelectorAll("article :is(pre, .output, :has(> table))")) {
     if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
   }
 }
