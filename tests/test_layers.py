@@ -10,11 +10,13 @@ import pkexamples
 PACKAGE = Path(pkexamples.__file__).parent
 FLOORS = [
     ["validation"],
-    ["distributions", "patient", "display"],
+    ["display", "units"],
+    ["distributions", "patient"],
     ["kinetics", "residual", "records"],
     ["posterior", "population"],
-    ["inference", "decisions", "published"],
-    ["worked_examples", "evaluation", "plots"],
+    ["inference", "decisions"],
+    ["published", "worked_examples", "evaluation", "plots"],
+    ["course", "reporting"],
     ["__init__", "__main__"],
 ]
 FLOOR = {part: height for height, parts in enumerate(FLOORS) for part in parts}

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from pkexamples.patient import CovariateChange, Dose, Level, Patient, Reset, chart_order, locate
+from pkexamples.patient import CovariateChange, Dose, Level, Patient, Reset, locate
 
 
 def test_a_run_of_doses():
@@ -17,14 +17,14 @@ def test_events_are_kept_in_time_order():
 
 
 def test_a_level_at_a_doses_time_is_a_trough_unless_its_row_is_later():
-    assert chart_order(Level(0.1 + 0.2, 5)) < chart_order(Dose(0.3, 100))
-    assert chart_order(Level(12, 5)) < chart_order(Dose(12, 100, row=2))
-    assert chart_order(Level(12, 5, row=9)) < chart_order(Dose(12, 100))
-    assert chart_order(Level(12, 5, row=3)) > chart_order(Dose(12, 100, row=2))
+    assert Level(0.1 + 0.2, 5).moment < Dose(0.3, 100).moment
+    assert Level(12, 5).moment < Dose(12, 100, row=2).moment
+    assert Level(12, 5, row=9).moment < Dose(12, 100).moment
+    assert Level(12, 5, row=3).moment > Dose(12, 100, row=2).moment
 
 
 def test_a_reset_comes_before_the_dose_on_its_row():
-    assert chart_order(Reset(5, row=4)) < chart_order(Dose(5, 100, row=4))
+    assert Reset(5, row=4).moment < Dose(5, 100, row=4).moment
 
 
 def test_copies_leave_the_original_alone():

@@ -44,7 +44,7 @@ def test_each_states_its_units_and_population(model):
         (phenobarbital, {"WT": 1.4, "APGAR": -99}, "APGAR must be from 0 to 10"),
         (vancomycin, {"WT": 3.5, "CRCL": 80}, "WT must be from 20"),
         (vancomycin, {"WT": "70 kg", "CRCL": 80}, "WT must be a number"),
-        (vancomycin, {"WT": 70, "CRCL": 0}, "CL must be positive.*CRCL = 0"),
+        (vancomycin, {"WT": 70, "CRCL": 0}, "CRCL must be from 10 to 500"),
     ],
 )
 def test_an_impossible_covariate_is_refused(model, covariates, cause):

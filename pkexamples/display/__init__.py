@@ -1,7 +1,6 @@
-"""Tables and exercises that show in a notebook, on a web page and in print."""
+"""Tables that show in a notebook, on a web page and in print."""
 
-from pkexamples.display.exercises import exercise
-from pkexamples.display.output import Output
+from pkexamples.display.output import Output, Shown
 from pkexamples.display.tables import table
 
-__all__ = ["Output", "exercise", "table"]
+__all__ = ["Output", "Shown", "table"]

@@ -19,6 +19,25 @@ def format_number(value: float, decimals: int, unit: str = "") -> str:
     return with_unit(text.replace("-", "−"), unit)
 
 
+def significant(value: float, digits: int = 3, unit: str = "") -> str:
+    """Write `value` to so many significant digits, or fewer if it has no more, or all whole ones."""
+    if not math.isfinite(value) or value == 0:
+        return format_number(value, 0, unit)
+    rounded = Decimal(f"{value:.{digits - 1}e}")
+    if math.isclose(rounded, value, rel_tol=1e-12):
+        rounded = rounded.normalize()
+    if abs(value) < 1e-6:
+        return with_unit(f"{rounded:e}".replace("-", "−"), unit)
+    return format_number(float(value), max(0, -int(rounded.as_tuple().exponent)), unit)
+
+
+def percent(probability: float) -> str:
+    """Write a probability in whole percents, without claiming certainty."""
+    if not 0.005 <= probability < 0.995:
+        return "under 1%" if probability < 0.5 else "over 99%"
+    return format_number(100 * probability, 0, "%")
+
+
 def with_unit(number: str, unit: str) -> str:
     """Join a number to its unit."""
     return number + unit if unit in ("", "%") else f"{number} {unit}"

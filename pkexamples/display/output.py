@@ -1,9 +1,10 @@
 """What a notebook shows: one result in the forms for screen, print and terminal."""
 
-import json
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib.resources import files
+from html import escape
 from typing import Any
 
 
@@ -32,20 +33,31 @@ class Output:
         return {"text/plain": self.text, "text/html": self.html, **self.printed}
 
 
-def widget_html(name: str, body: str, data: object) -> str:
-    """Wrap `body` with its style, its data and the script ``<name>.js`` that brings it to life."""
-    assets = files("pkexamples.display")
-    style = assets.joinpath("widgets.css").read_text(encoding="utf-8")
-    script = assets.joinpath(f"{name}.js").read_text(encoding="utf-8")
-    # An HTML parser looks inside a script for these two openings alone.
-    payload = (
-        json.dumps(data, separators=(",", ":")).replace("</", r"<\/").replace("<!", r"<\u0021")
-    )
-    return (
-        f'<div class="pk-widget pk-{name} mathjax_ignore">\n'
-        f"<style>{style}</style>\n{body}\n"
-        f'<script type="application/json">{payload}</script>\n'
-        f"<script>{script}</script>\n</div>"
+class Shown(ABC):
+    """A result that shows as sentences and tables, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def _parts(self) -> list[str | Output]:
+        """Return the sentences and tables, in order."""
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(str, self._parts()))
+
+    def _repr_html_(self) -> str:
+        return as_html(self._parts())
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(
+            escape_markdown(part) if isinstance(part, str) else part.printed["text/markdown"]
+            for part in self._parts()
+        )
+
+
+def as_html(parts: Iterable[str | Output]) -> str:
+    """Join sentences and tables, with all text kept as text."""
+    return "\n".join(
+        f'<p class="mathjax_ignore">{escape(part)}</p>' if isinstance(part, str) else part.html
+        for part in parts
     )
 
 

@@ -1,18 +1,14 @@
 """Labelled tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pkexamples.display.numbers import format_number
+from pkexamples.display.numbers import format_number, significant
 from pkexamples.display.output import Output, escape_markdown
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DEFAULT_DECIMALS = 2
 
@@ -22,6 +18,8 @@ def table(
     decimals: int | Mapping[Any, int] = DEFAULT_DECIMALS,
     *,
     headers: Sequence[str] | None = None,
+    digits: int | None = None,
+    missing: str = "–",
 ) -> Output:
     """Show results as a labelled table.
 
@@ -36,11 +34,15 @@ def table(
         dict leaves out get two places. Integers stay whole.
     headers : list of str, optional
         Column headings to show in place of those in `data`.
+    digits : int, optional
+        Significant digits for every float, in place of `decimals`.
+    missing : str
+        What to show for a missing value.
 
     Returns
     -------
     Output
-        The table. A missing value shows as a dash, and a truth value as yes or no.
+        The table. A truth value shows as yes or no.
 
     Examples
     --------
@@ -61,7 +63,7 @@ def table(
     for row in rows:
         by_column = [places.get(name, DEFAULT_DECIMALS) for name in names]
         by_row = by_column[:1] + [places.get(row[0], default) for default in by_column[1:]]
-        cells.append([_cell(value, n) for value, n in zip(row, by_row, strict=True)])
+        cells.append([_cell(v, n, digits, missing) for v, n in zip(row, by_row, strict=True)])
     numeric = [any(type(value) in (int, float) for value in column) for column in columns]
     return Output(
         _text(cells, numeric), _html(cells, numeric), {"text/markdown": _markdown(cells, numeric)}
@@ -85,8 +87,6 @@ def _columns(data: Any) -> tuple[list[Any], list[list[Any]]]:
 
 
 def _pandas_columns(data: Any) -> list[tuple[Any, Any]]:
-    import pandas as pd
-
     if not isinstance(data, pd.DataFrame | pd.Series):
         raise ValueError(f"data must be a dict, DataFrame or Series, not {type(data).__name__}")
     unnamed = ""
@@ -103,9 +103,11 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.number | np.bool_ | np.ndarray) else value
 
 
-def _cell(value: Any, decimals: int) -> str:
-    if value is None:
-        return format_number(np.nan, 0)
+def _cell(value: Any, decimals: int, digits: int | None, missing: str) -> str:
+    if pd.isna(value) is True:
+        return missing
+    if digits and isinstance(value, float):
+        return significant(value, digits)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):

@@ -1,13 +1,20 @@
 """The summaries that every distribution offers."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pkexamples.distributions.losses import Loss
 from pkexamples.validation import Array, finite, inside_unit_interval
 
+if TYPE_CHECKING:
+    from pkexamples.distributions.weighted import Draws
+
+TIE = 1e-12  # probabilities this close are equal but for rounding
 Summary = Any  # a float for one quantity, and an array for several, such as several times
 
 
@@ -21,6 +28,14 @@ class Distribution(ABC):
     @abstractmethod
     def variance(self) -> Summary:
         """Return the expected squared distance from the mean."""
+
+    @abstractmethod
+    def expect(self, function: Callable[[Array], ArrayLike]) -> Summary:
+        """Return the average of ``function(value)``."""
+
+    @abstractmethod
+    def map(self, function: Callable[[Array], ArrayLike]) -> "Draws":
+        """Return the distribution of ``function(value)``, as weighted values."""
 
     @abstractmethod
     def _quantiles(self, probabilities: Array) -> Array:
@@ -49,6 +64,15 @@ class Distribution(ABC):
     def median(self) -> Summary:
         """Return the (lowest) median, which minimises expected absolute error."""
         return self.quantile(0.5)
+
+    def median_range(self) -> tuple[Summary, Summary]:
+        """Return the lowest and the highest median. Every value between them is a median too."""
+        return self.median(), self.quantile(0.5 + 2 * TIE)
+
+    def expected_loss(self, estimate: ArrayLike, loss: Loss) -> Summary:
+        """Return the average of ``loss(estimate, value)``, for one estimate or an array of them."""
+        risk = np.vectorize(lambda one: self.expect(partial(loss, one)), otypes=[float])
+        return plain(risk(finite("estimate", estimate)))
 
     def interval(self, probability: float = 0.9) -> tuple[Summary, Summary]:
         """Return the ends of the interval that holds `probability`, with equal tails."""

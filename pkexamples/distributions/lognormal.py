@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, softmax
 
 from pkexamples.distributions.base import Distribution, Summary, plain
-from pkexamples.distributions.losses import Loss
 from pkexamples.distributions.transforms import change_scale
+from pkexamples.distributions.weighted import Draws
 from pkexamples.validation import Array, Scale, finite, number, one_of, positive
 
 
@@ -75,10 +74,10 @@ class Lognormal(Distribution):
         pieces = np.linspace(-4, 4, 33)  # or a narrow target range could fall between the nodes
         return scipy.integrate.quad(integrand, -reach, reach, points=pieces, limit=500)[0]
 
-    def expected_loss(self, estimate: ArrayLike, loss: Loss) -> Summary:
-        """Return the average of ``loss(estimate, value)``, for one estimate or an array of them."""
-        risk = np.vectorize(lambda one: self.expect(partial(loss, one)), otypes=[float])
-        return plain(risk(finite("estimate", estimate)))
+    def map(self, function: Callable[[Array], ArrayLike]) -> Draws:
+        scores = np.linspace(-1, 1, 40_001) * (8 + 2 * self.log_sd)
+        values = np.exp(self.log_mean + self.log_sd * scores)
+        return Draws(function(values), softmax(-(scores**2) / 2))
 
     def _quantiles(self, probabilities: Array) -> Array:
         return np.exp(self.log_mean + self.log_sd * ndtri(probabilities))

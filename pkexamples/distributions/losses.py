@@ -1,6 +1,7 @@
 """What an estimate's error costs."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +31,9 @@ def asymmetric_loss(*, under: float, over: float) -> Loss:
     under, over : float
         The cost of each unit by which the estimate is too low, and too high.
     """
-    under, over = positive("under", under), positive("over", over)
+    return partial(_asymmetric, under=positive("under", under), over=positive("over", over))
 
-    def loss(estimate: ArrayLike, truth: ArrayLike) -> Array:
-        error = np.subtract(estimate, truth)
-        return np.maximum(over * error, -under * error)
 
-    return loss
+def _asymmetric(estimate: ArrayLike, truth: ArrayLike, *, under: float, over: float) -> Array:
+    error = np.subtract(estimate, truth)
+    return np.maximum(over * error, -under * error)

@@ -1,27 +1,14 @@
 """What a nonlinear function does to a density and to a mean."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pkexamples.distributions.base import Summary, plain
+from pkexamples.distributions.base import Distribution, Summary, plain
 
 Function = Callable[[Any], Any]
-
-
-class Averageable(Protocol):
-    """A distribution over which a function can be averaged."""
-
-    def mean(self) -> Summary:
-        """Return the mean."""
-
-    def std(self) -> Summary:
-        """Return the standard deviation."""
-
-    def expect(self, function: Function) -> Summary:
-        """Return the average of a function."""
 
 
 def change_scale(density: Function, *, inverse: Function, slope: Function) -> Function:
@@ -46,13 +33,13 @@ def change_scale(density: Function, *, inverse: Function, slope: Function) -> Fu
     return new_density
 
 
-def plug_in_gap(function: Function, distribution: Averageable) -> float:
+def plug_in_gap(function: Function, distribution: Distribution) -> float:
     r"""Return the average forecast less the forecast at the mean, :math:`E[f(X)] - f(E[X])`."""
     mean = _single_mean(distribution)
     return float(distribution.expect(function) - function(mean))
 
 
-def taylor_gap(function: Function, distribution: Averageable) -> float:
+def taylor_gap(function: Function, distribution: Distribution) -> float:
     r"""Return the second-order estimate of `plug_in_gap`, :math:`\tfrac12 f''(m) \mathrm{Var}(X)`.
 
     The curvature at the mean :math:`m` comes from finite differences. The estimate is good only
@@ -67,7 +54,7 @@ def taylor_gap(function: Function, distribution: Averageable) -> float:
     return float(curvature * sd**2 / 2)
 
 
-def _single_mean(distribution: Averageable) -> float:
-    if not hasattr(distribution, "expect") or np.ndim(distribution.mean()):
+def _single_mean(distribution: Distribution) -> float:
+    if not isinstance(distribution, Distribution) or np.ndim(distribution.mean()):
         raise ValueError("distribution must be one quantity, such as posterior.parameter('CL')")
     return distribution.mean()

@@ -1,20 +1,39 @@
 """Distributions held as values with probabilities."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from pkexamples.distributions.base import Distribution, Summary, plain
+from pkexamples.distributions.base import TIE, Distribution, Summary, plain
 from pkexamples.distributions.losses import Loss
-from pkexamples.validation import Array, finite, sum_to_one
+from pkexamples.validation import Array, finite, numbers, sum_to_one
 
-TIE = 1e-12  # probabilities this close are equal but for rounding
+
+def _operator(function: np.ufunc, reflected: bool = False) -> Callable[["Draws", Any], "Draws"]:
+    """Return a method that applies `function` draw by draw, and keeps the weights."""
+
+    def method(draws: "Draws", other: Any) -> "Draws":
+        if not isinstance(other, Distribution):
+            other = numbers("the other operand", other)[..., None]
+        elif isinstance(other, Draws) and other.probabilities is draws.probabilities:
+            other = other.values
+        else:
+            raise ValueError("only draws from one and the same posterior can be combined")
+        pair = (other, draws.values) if reflected else (draws.values, other)
+        with np.errstate(all="ignore"):  # an infinite result stands, and a NaN is refused
+            return type(draws)(function(*pair), draws.probabilities)
+
+    return method
 
 
 class Draws(Distribution):
     """Weighted values that stand for a continuous distribution.
+
+    Draws from one posterior combine with each other and with numbers, draw by draw, through
+    ``+ - * / **``, comparisons, ``&``, ``|`` and ``~``. The mean of a condition is its probability.
 
     There is no ``mode``: the heaviest draw says nothing about the peak of a density. Use
     `find_map` for that.
@@ -22,44 +41,89 @@ class Draws(Distribution):
     Parameters
     ----------
     values : array
-        One for each draw along the last axis. Earlier axes hold separate quantities.
+        One for each draw along the last axis. Earlier axes hold separate quantities. A value may
+        be infinite, as a concentration that rises without end is.
     probabilities : array
         The weight of each draw. They sum to one.
+
+    Examples
+    --------
+    >>> clearance = pk.Draws([2, 4, 10], [0.2, 0.5, 0.3])
+    >>> auc = 2000 / clearance
+    >>> ((auc > 400) & (auc < 600)).mean()
+    0.5
     """
 
     def __init__(self, values: ArrayLike, probabilities: ArrayLike) -> None:
-        self.values = finite("values", values)
+        self.values = numbers("values", values)
         self.probabilities = sum_to_one("probabilities", probabilities)
         if self.values.shape[-1:] != self.probabilities.shape:
             raise ValueError(
                 f"values has the shape {self.values.shape}, "
                 f"but there are {self.probabilities.size} probabilities"
             )
+        if not np.isfinite(self.values).all():
+            # A draw with no weight must not count, and zero times infinity would be NaN.
+            heaviest = self.values[..., self.probabilities.argmax(), None]
+            self.values = np.where(self.probabilities > 0, self.values, heaviest)
+            if np.isnan(self.values).any():
+                raise ValueError("values must be finite or infinite numbers, but holds NaN")
 
     def mean(self) -> Summary:
-        return plain(self.values @ self.probabilities)
+        return plain(self._average(self.values))
 
     def variance(self) -> Summary:
+        def of(row: Array) -> Array | float:
+            mean = self._average(row)
+            return self._average((row - mean) ** 2) if np.isfinite(mean) else np.inf
+
         rows = self.values.reshape(-1, self.probabilities.size)  # one at a time, to spare memory
-        squares = [(row - row @ self.probabilities) ** 2 @ self.probabilities for row in rows]
-        return plain(np.reshape(squares, self.values.shape[:-1]))
+        return plain(np.reshape([of(row) for row in rows], self.values.shape[:-1]))
 
     def map(self, function: Callable[[Array], ArrayLike]) -> Self:
-        """Return the distribution of ``function(value)``."""
         return type(self)(function(self.values), self.probabilities)
 
     def expect(self, function: Callable[[Array], ArrayLike]) -> Summary:
-        """Return the average of ``function(value)``."""
         return self.map(function).mean()
 
     def expected_loss(self, estimate: ArrayLike, loss: Loss) -> Summary:
-        """Return the average of ``loss(estimate, value)``, for one estimate or an array of them."""
         estimates = finite("estimate", estimate)[..., None]
         return self.expect(lambda values: loss(estimates, values))
 
-    def median_range(self) -> tuple[Summary, Summary]:
-        """Return the lowest and the highest median. Every value between them is a median too."""
-        return self.median(), -self.map(np.negative).median()
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each draw, with a column for each quantity and one for its weight."""
+        rows = self.values.reshape(-1, self.probabilities.size)
+        names = [f"value {n}" for n in range(len(rows))] if self.values.ndim > 1 else ["value"]
+        return pd.DataFrame(dict(zip(names, rows, strict=True)) | {"weight": self.probabilities})
+
+    __add__, __radd__ = _operator(np.add), _operator(np.add, reflected=True)
+    __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, reflected=True)
+    __mul__, __rmul__ = _operator(np.multiply), _operator(np.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, reflected=True)
+    __pow__, __rpow__ = _operator(np.power), _operator(np.power, reflected=True)
+    __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
+    __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
+    __and__ = __rand__ = _operator(np.logical_and)
+    __or__ = __ror__ = _operator(np.logical_or)
+    __array_priority__ = 1  # an array on the left of an operator then leaves it to us
+
+    def __neg__(self) -> Self:
+        return self.map(np.negative)
+
+    def __abs__(self) -> Self:
+        return self.map(np.abs)
+
+    def __invert__(self) -> Self:
+        return self.map(np.logical_not)
+
+    def __bool__(self) -> bool:
+        raise ValueError(
+            "draws are neither true nor false: write (a < x) & (x < b), and take its mean()"
+        )
+
+    def _average(self, values: Array) -> Array:
+        # The least of weights keeps infinity infinite, where zero would make it NaN.
+        return values @ np.maximum(self.probabilities, np.finfo(float).tiny)
 
     def _quantiles(self, probabilities: Array) -> Array:
         quantiles = []
@@ -87,7 +151,7 @@ class Discrete(Draws):
 
     Examples
     --------
-    >>> Discrete([2, 4, 10], [0.2, 0.5, 0.3]).median()
+    >>> pk.Discrete([2, 4, 10], [0.2, 0.5, 0.3]).median()
     4.0
     """
 
@@ -105,3 +169,13 @@ class Discrete(Draws):
         if len(modes) > 1:
             raise ValueError(f"the mode is tied between {modes.tolist()}; modes() returns them all")
         return float(modes[0])
+
+
+def resample(weights: Array, count: int) -> tuple[NDArray[np.intp], Array]:
+    """Pick a draw from each of `count` equal slices of the weight; return them with shares."""
+    # Without the jitter, a fixed stride would fall in step with the Sobol sequence's pattern.
+    places = (np.arange(count) + np.random.default_rng(0).random(count)) / count
+    cumulative = np.cumsum(weights)
+    picks = np.searchsorted(cumulative, places * cumulative[-1])
+    chosen, times = np.unique(picks, return_counts=True)
+    return chosen, times / count

@@ -11,7 +11,7 @@ RULED_OUT = -1e300  # stands for a log score of -inf, which times a count of zer
 def score_forecasts(
     forecasts: pd.DataFrame, *, relative_to: str | None = None, seed: int = 0
 ) -> pd.DataFrame:
-    """Score each method by bias, RMSE, log score, and its intervals' coverage and width.
+    """Score each method by bias and RMSE, absolute and relative, log score, coverage and width.
 
     A level below a limit has no value to compare, so it enters the log score alone.
 
@@ -31,7 +31,8 @@ def score_forecasts(
     DataFrame
         Indexed by ``Measure`` and ``Method``, with the ``Estimate``, and the ``Low`` and ``High``
         ends of a 95% interval from 2,000 resamples of whole patients (NaN for a single patient).
-        Bias is forecast less level.
+        Bias is forecast less level. The relative measures divide each error by its level, and
+        so leave out levels of zero or less.
     """
     if not isinstance(forecasts, pd.DataFrame) or NEEDED - set(forecasts.columns):
         raise ValueError("forecasts must be the table from sequential_forecasts, with its columns")
@@ -47,9 +48,12 @@ def score_forecasts(
         raise ValueError(f"relative_to must be one of two or more methods, which are {methods}")
     level = forecasts["Level"].mask(forecasts["Below limit"].astype(bool))
     error, low, high = forecasts["Forecast"] - level, forecasts["Low"], forecasts["High"]
+    relative = error / level.where(level > 0)
     terms = {
         "Bias": error,
         "RMSE": error**2,
+        "Relative bias": relative,
+        "Relative RMSE": relative**2,
         "Log score": forecasts["Log score"].clip(lower=RULED_OUT),
         "Coverage": level.between(low, high).astype(float).where(level.notna()),
         "Width": (high - low).where(level.notna()),
@@ -70,7 +74,7 @@ def score_forecasts(
         scores = counted.dot(total.reset_index(drop=True)) / counted.dot(
             count.reset_index(drop=True)
         )
-        scores = scores**0.5 if measure == "RMSE" else scores
+        scores = scores**0.5 if measure.endswith("RMSE") else scores
         if relative_to is not None:
             scores = scores.drop(columns=relative_to).sub(scores[relative_to], axis=0)
         ends = scores.iloc[1:].quantile([0.025, 0.975]) * (1 if patients > 1 else np.nan)

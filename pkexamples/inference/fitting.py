@@ -1,25 +1,30 @@
 """The whole posterior of one patient."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from pkexamples.inference.importance import rounds
-from pkexamples.inference.sobol import even_normals
-from pkexamples.inference.target import FitError, Target
-from pkexamples.inference.weights import Sampling, assess, thin
+from pkexamples.display import Output
+from pkexamples.distributions.sobol import even_normals
+from pkexamples.inference.checks import quick_checks
+from pkexamples.inference.conflict import Conflict, find_conflict
+from pkexamples.inference.importance import first_search, rounds
+from pkexamples.inference.search import Terrain
+from pkexamples.inference.target import Target
+from pkexamples.inference.tempering import tempered
+from pkexamples.inference.weights import FitError, Sample, Sampling, assess
 from pkexamples.patient import Patient
-from pkexamples.population import PopulationModel
+from pkexamples.population import PopulationModel, RandomSets
 from pkexamples.posterior import Posterior
-from pkexamples.validation import Array
+from pkexamples.validation import flag
 
 DRAWS = 2**13
-MAX_KEPT = 2**15  # more draws are thinned to this many, to keep forecasts quick
-# Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight.
-GOAL_ERROR, GOAL_WEIGHT = 0.008, 0.002
-WORST_ERROR, WORST_WEIGHT = 0.03, 0.01
+# Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
+# stops, where it isn't worth turning to tempering, and where the result is refused.
+GOAL, PASSABLE, WORST = (0.008, 0.002), (0.012, 0.004), (0.03, 0.01)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,24 +41,49 @@ class FittedPosterior(Posterior):
         The log probability (density) of the levels under the model, for weighing models.
     """
 
+    sets: RandomSets
     model: PopulationModel
     sampling: Sampling
     log_evidence: float
+    conflict: Conflict
 
     @cached_property
     def prior(self) -> "FittedPosterior":
         """The same patient and doses, with no levels."""
         return fit(self.model, self.patient.with_levels([]))
 
+    @property
+    def concerns(self) -> tuple[str, ...]:
+        return tuple(check.advice for check in quick_checks(self) if not check.fine)
+
+    @property
+    def unused_columns(self) -> list[str]:
+        """The chart's columns that the model made no use of."""
+        return self.sets.charted.unused()
+
+    def _parts(self) -> list[str | Output]:
+        parts = super()._parts()
+        if self.model.occasion_effects:
+            parts.append("These are the patient's usual values, around which each occasion varies.")
+        if self.unused_columns:
+            parts.append(f"Columns that the model didn't use: {', '.join(self.unused_columns)}.")
+        return parts
+
 
 def fit(
-    model: PopulationModel, patient: Patient, *, seed: int = 0, draws: int = DRAWS
+    model: PopulationModel,
+    patient: Patient,
+    *,
+    seed: int = 0,
+    draws: int = DRAWS,
+    allow_conflict: bool = False,
 ) -> FittedPosterior:
     """Return the posterior of a patient's parameters; with no levels, that is the prior.
 
     Many short searches find the modes and ridges. A mixture of Student-t distributions is fitted
     to them, and quasi-random draws from it are weighted by the posterior density. The mixture is
     improved, and the draws increased, until the Monte Carlo error is below 0.008 posterior SD.
+    Where no mixture will do, sequential Monte Carlo takes over.
 
     Parameters
     ----------
@@ -65,65 +95,95 @@ def fit(
         The same seed gives the same result.
     draws : int
         The least number of draws: a power of two, from 8,192. Raise it only for more digits.
+    allow_conflict : bool
+        Whether to fit levels that the model can't explain, as a lesson might want to.
+
+    Returns
+    -------
+    FittedPosterior
 
     Raises
     ------
+    ConflictError
+        If fewer than one in a billion of the model's patients would give levels so surprising.
     FitError
-        If no parameters can explain a level, or the error stays above 0.03 posterior SD.
+        If the Monte Carlo error stays above 0.03 posterior SD.
+    ValueError
+        If the chart doesn't suit the model, as when a covariate is missing or out of range.
+
+    Examples
+    --------
+    >>> doses = [pk.Dose(0, 1000, duration=2, interval=12, count=8)]
+    >>> patient = pk.Patient(doses, [pk.Level(35.5, 14.0)], {"WT": 78, "CRCL": 85})
+    >>> posterior = pk.fit(pk.published.vancomycin(), patient)
+    >>> round(posterior.parameter("CL").median(), 1)
+    3.4
     """
     if draws not in [DRAWS << doublings for doublings in range(6)]:
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {DRAWS << 5:,}: {draws}")
     target, rng = Target(model, patient), np.random.default_rng(seed)
-    scores: Array
-    weights: Array
-    if target.dimension == 0:
-        target.check_possible(np.zeros(0))
-        scores, weights, sampling = np.zeros((0, 1)), np.ones(1), Sampling(1, 1.0, 1.0, 0.0)
-        log_evidence = float(target.log_density(scores)[0])
-    elif not patient.levels:
-        scores, weights = even_normals(draws, target.dimension, rng), np.full(draws, 1 / draws)
-        sampling, log_evidence = assess(_quantities(target, scores), weights, batches=16), 0.0
-    else:
-        scores, weights, sampling, log_evidence = _sample(target, draws, rng)
+    refuse = not flag("allow_conflict", allow_conflict)
+    if target.dimension and target.seen:
+        found = first_search(target, rng)
+        conflict = find_conflict(target, found.points.T, refuse=refuse)
+        sample, sampling = _sample(target, found, draws, rng)
+    else:  # the levels, if any, can teach nothing
+        origin = np.zeros((target.dimension, 1))
+        conflict = find_conflict(target, origin, refuse=refuse)
+        count = draws if target.dimension or model.occasion_effects else 1
+        scores = even_normals(count, max(target.dimension, 1), rng)[: target.dimension]
+        sample = Sample(scores, np.full(count, -target.misfit(origin)[0][0]), batches=16)
+        sampling = (
+            _judged(target, sample) if target.dimension else Sampling(count, count, 1 / count, 0)
+        )
     return FittedPosterior(
-        target.kinetics,
-        target.factors(scores),
-        weights,
+        target.sets(sample.scores, int(rng.integers(2**32))),
+        softmax(sample.log_weights),
         model.error,
         model,
         sampling,
-        log_evidence,
-        units=model.units,
+        sample.log_evidence(),
+        conflict,
+        refit=partial(fit, model, seed=seed, draws=draws, allow_conflict=allow_conflict),
+        **target.units,
     )
 
 
 def _sample(
-    target: Target, draws: int, rng: np.random.Generator
-) -> tuple[Array, Array, Sampling, float]:
-    for latest in rounds(target, draws, rng):
-        scores, weights = latest.scores, softmax(latest.log_weights)
-        quantities = _quantities(target, scores)
-        sampling = assess(quantities, weights, latest.batches)
-        if sampling.monte_carlo_error < GOAL_ERROR and sampling.largest_weight < GOAL_WEIGHT:
-            break
-    if not (sampling.monte_carlo_error < WORST_ERROR and sampling.largest_weight < WORST_WEIGHT):
+    target: Target, found: Terrain, draws: int, rng: np.random.Generator
+) -> tuple[Sample, Sampling]:
+    sample, sampling = _first_good(target, rounds(target, found, draws, rng))
+    if not _within(sampling, PASSABLE):
+        sample, sampling = _first_good(target, tempered(target, rng))
+        # Tempered points are not independent, so it is their error that tells their worth.
+        worth = min(sampling.effective_draws, sampling.monte_carlo_error**-2)
+        sampling = replace(sampling, effective_draws=worth)
+    if not _within(sampling, WORST):
         raise FitError(
             f"the posterior can't be trusted: {sampling.draws:,} draws were worth only "
             f"{sampling.effective_draws:,.0f}. Check units, times and doses, and whether the "
             "residual error is too small or the variances too large"
         )
-    log_evidence = float(logsumexp(latest.log_weights) - np.log(len(weights)))
-    if len(weights) > max(draws, MAX_KEPT):
-        kept, shares = thin(weights, max(draws, MAX_KEPT))
-        mean = quantities @ weights
-        sd = np.sqrt((quantities - mean[:, None]) ** 2 @ weights)
-        shift = np.abs((quantities[:, kept] @ shares - mean) / sd).max()
-        error = float(np.hypot(sampling.monte_carlo_error, shift))
-        scores, weights = scores[:, kept], shares
-        sampling = replace(sampling, monte_carlo_error=error)
-    return scores, weights, sampling, log_evidence
+    return sample, sampling
 
 
-def _quantities(target: Target, scores: Array) -> Array:
-    """Return each varying parameter on the log and the natural scale."""
-    return np.vstack([target.model.omega_root @ scores, *target.factors(scores).values()])
+def _first_good(target: Target, samples: Iterable[Sample]) -> tuple[Sample, Sampling]:
+    """Return the first sample that meets the goal, or else the last."""
+    for sample in samples:
+        if _within(sampling := _judged(target, sample), GOAL):
+            break
+    return sample, sampling
+
+
+def _judged(target: Target, sample: Sample) -> Sampling:
+    """Assess each varying parameter on the log and the natural scale, and the latest occasion."""
+    etas = target.model.omega_root @ sample.scores[: target.own]
+    latest = sample.scores[
+        max(target.own, len(sample.scores) - len(target.model.occasion_effects)) :
+    ]
+    quantities = np.vstack([etas, np.exp(etas.clip(max=50)), latest])
+    return assess(quantities, softmax(sample.log_weights), sample.batches)
+
+
+def _within(sampling: Sampling, limits: tuple[float, float]) -> bool:
+    return sampling.monte_carlo_error < limits[0] and sampling.largest_weight < limits[1]

@@ -1,98 +1,124 @@
-"""Adaptive importance sampling: draw from a proposal, weight by the posterior, improve, repeat."""
+"""Adaptive importance sampling.
+
+1. Put a Student-t component wherever the search ended.
+2. Draw quasi-random points from that mixture, and weight each by density over proposal.
+3. Add components where weights are heavy, which is where draws were too few, and refit them all.
+4. Repeat from 2, with more draws, for as long as the caller wants.
+
+A small wide component is always mixed in, so that no weight can be huge: the defensive mixture
+of Hesterberg (1995), Technometrics 37:185-194.
+"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
+from pkexamples.distributions.sobol import even_normals
+from pkexamples.distributions.weighted import resample
 from pkexamples.inference.mixture import Mixture
 from pkexamples.inference.search import Terrain, explore, survey
-from pkexamples.inference.sobol import even_normals
-from pkexamples.inference.target import Target
-from pkexamples.inference.weights import resample
+from pkexamples.inference.weights import Density, Sample, effective_size
 from pkexamples.validation import Array
 
-EFFORT = (1, 1, 2, 2, 4, 4, 8, 16, 32, 64, 128)  # each round's draws, over the first's
-# These bound the memory when the user asks for many draws.
-MAX_DRAWS, MAX_STARTS, MAX_COMPONENTS = 2**20, 256, 250
+EFFORT = (1, 1, 2, 4, 8)  # each round's draws, over the first's
+PILOT, MAX_DRAWS = 2**11, 2**16
 NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
 
+# With more dimensions than this, points along a ridge are too far apart to cover it.
+FEW_DIMENSIONS = 8
+STARTS, WIDER_SEARCH = 64, 4  # and how many times as many, for a posterior that needs two rounds
+ALIKE_FOUND, ALIKE_FITTED = 0.5, 1.0  # Kullback-Leibler divergences within which components merge
+MAX_COMPONENTS, LEAST_SHARE = 120, 1e-6
 
-class Round(NamedTuple):
-    """Draws in equal batches, each batch from one of the proposal's components."""
+NEWCOMERS, NEWCOMERS_SHARE = (8, 32), 0.2  # components added after the pilot, and after a round
+OVERLOOKED, OVERLOOKED_SHARE = 5, 0.1  # times the mean weight that marks a region as overlooked
+NET_SHARE, PRIOR_IN_NET = 0.02, 1e-3  # the safety net: the overall shape, widened, and the prior
+MINOR_BIAS = 0.7  # batches go by this power of the shares, which favours minor components
+FLATTEN, POINTS_PER_DIMENSION = 0.7, 30  # weights are flattened until so many points count
+EM_STEPS, EM_POINTS = 2, 2**13
 
-    proposal: Mixture
-    scores: Array
-    log_weights: Array
-    batches: int
+
+def first_search(target: Density, rng: np.random.Generator, times: int = 1) -> Terrain:
+    """Search for the modes and ridges, with more starts where there is more room to hide."""
+    ridges = target.dimension <= FEW_DIMENSIONS
+    starts = STARTS if target.dimension < 5 else 2 * STARTS if ridges else STARTS // 2
+    return explore(target, times * starts, rng, np.zeros(target.dimension), along_ridges=ridges)
 
 
-def rounds(target: Target, draws: int, rng: np.random.Generator) -> Iterator[Round]:
-    """Yield ever better and larger samples, for as long as the caller wants more."""
-    origin = np.zeros(target.dimension)
-    starts = min(draws // (128 if target.dimension < 5 else 64), MAX_STARTS)
-    found = explore(target, starts, rng, origin, along_ridges=True)
+def rounds(
+    target: Density, found: Terrain, draws: int, rng: np.random.Generator
+) -> Iterator[Sample]:
+    """Yield ever better and larger samples."""
     proposal = Mixture.around(found.points, found.precision)
     log_mass = found.log_density() + 0.5 * np.linalg.slogdet(proposal.scales)[1]
-    proposal = proposal[log_mass >= log_mass.max() - NEGLIGIBLE].merged(tolerance=0.5)
-    latest = _draw(target, proposal, draws // 4, rng)  # a pilot
+    proposal = proposal[log_mass >= log_mass.max() - NEGLIGIBLE].merged(ALIKE_FOUND)
+    used, sample = _draw(target, proposal, PILOT, rng)
     for number, effort in enumerate(EFFORT):
-        proposal = _improved(target, latest, newcomers=32 if number else 8)
+        proposal = _improved(target, used, sample, NEWCOMERS[number > 0])
         if number == 1:  # a posterior that needs a second round may hide more regions
-            found = explore(target, 4 * starts, rng, origin, along_ridges=True)
-            proposal = _with_overlooked(target, proposal, latest, found)
-        elif number > 1:  # thin components leave gaps on a curved ridge; a coarse copy spans them
-            proposal = proposal.joined(proposal.merged(tolerance=1e4), share=0.4)
-        latest = _draw(target, proposal, min(effort * draws, MAX_DRAWS), rng)
-        yield latest
+            wider = first_search(target, rng, WIDER_SEARCH)
+            proposal = _with_overlooked(target, proposal, used, sample, wider)
+        used, sample = _draw(target, proposal, max(draws, min(effort * draws, MAX_DRAWS)), rng)
+        yield sample
 
 
-def _draw(target: Target, proposal: Mixture, count: int, rng: np.random.Generator) -> Round:
-    """Give each component one batch, and share out the rest with a bias to minor ones."""
+def _widened(proposal: Mixture) -> Mixture:
+    """Return one component that covers the whole mixture, and a margin."""
+    overall = proposal.pooled()
+    margin = 1 + 2 / np.sqrt(max(overall.centres.shape[1], 4))  # volume grows with each dimension
+    return Mixture(np.ones(1), overall.centres, margin * overall.scales)
+
+
+def _draw(
+    target: Density, proposal: Mixture, count: int, rng: np.random.Generator
+) -> tuple[Mixture, Sample]:
+    """Give each component one batch, and share out the rest. Return the mixture that results."""
     proposal = proposal[np.sort(np.argsort(-proposal.shares, kind="stable")[:MAX_COMPONENTS])]
-    # A safety net for what the components miss: their overall shape, widened, and the prior.
-    overall, dimension = proposal.pooled(np.zeros(len(proposal), int)), target.dimension
-    centres = np.stack([overall.centres[0], np.zeros(dimension)])
-    net = Mixture(
-        np.array([1, 1e-3]), centres, np.stack([2 * overall.scales[0], np.eye(dimension)])
-    )
-    proposal = proposal.joined(net, share=0.02)
+    prior = Mixture(np.ones(1), np.zeros((1, target.dimension)), np.eye(target.dimension)[None])
+    proposal = proposal.joined(_widened(proposal).joined(prior, PRIOR_IN_NET), NET_SHARE)
 
-    batches = max(64, 2 ** (4 * len(proposal) - 1).bit_length())
-    claims = np.cumsum(proposal.shares**0.7)
+    batches = max(64, 2 ** (4 * len(proposal) - 1).bit_length())  # Sobol points come in twos
+    claims = np.cumsum(proposal.shares**MINOR_BIAS)
     spare = np.round(claims / claims[-1] * (batches - len(proposal)))
     counts = 1 + np.diff(spare, prepend=0).astype(int)
     proposal = Mixture(counts / batches, proposal.centres, proposal.scales)
     components = np.repeat(np.arange(len(proposal)), counts)
-    scores = proposal.place(even_normals(count, dimension, rng), components)
-    log_weights = target.log_density(scores) - np.log(proposal.density(scores))
-    return Round(proposal, scores, log_weights, batches)
+    scores = proposal.place(even_normals(count, target.dimension, rng), components)
+    log_weights = target.log_density(scores) - proposal.log_density(scores)
+    return proposal, Sample(scores, log_weights, batches)
 
 
-def _with_overlooked(target: Target, proposal: Mixture, latest: Round, found: Terrain) -> Mixture:
+def _improved(target: Density, proposal: Mixture, sample: Sample, newcomers: int) -> Mixture:
+    """Add components where weights are heavy, and refit all to the weighted draws."""
+    weights = _flattened(sample.log_weights, POINTS_PER_DIMENSION * target.dimension)
+    if target.dimension <= FEW_DIMENSIONS:
+        heavy, _ = resample(weights * weights * weights, newcomers)
+        there = survey(target, sample.scores[:, heavy].T)
+        proposal = proposal.joined(Mixture.around(there.points, there.precision), NEWCOMERS_SHARE)
+    kept, shares = resample(weights, EM_POINTS) if len(weights) > EM_POINTS else (..., weights)
+    for _ in range(EM_STEPS):
+        proposal = proposal.adapted(sample.scores[:, kept], shares)
+    return proposal[proposal.shares > LEAST_SHARE].merged(ALIKE_FITTED)
+
+
+def _flattened(log_weights: Array, points: int) -> Array:
+    """While a few draws hold all the weight, learn from a lower power of the weights."""
+    for power in FLATTEN ** np.arange(40):
+        weights = softmax(power * log_weights)
+        if effective_size(weights) > min(points, len(weights) / 8):
+            break
+    return weights
+
+
+def _with_overlooked(
+    target: Density, proposal: Mixture, used: Mixture, sample: Sample, found: Terrain
+) -> Mixture:
     """Add a component wherever a search ended and a draw would have had a heavy weight."""
-    points = found.points.T
-    log_weights = target.log_density(points) - np.log(latest.proposal.density(points))
-    average = logsumexp(latest.log_weights) - np.log(len(latest.log_weights))
-    worst = np.argsort(-log_weights, kind="stable")[:32]
-    worst = worst[log_weights[worst] > average + np.log(5)]
+    log_weights = target.log_density(found.points.T) - used.log_density(found.points.T)
+    worst = np.argsort(-log_weights, kind="stable")[: NEWCOMERS[-1]]
+    worst = worst[log_weights[worst] > sample.log_evidence() + np.log(OVERLOOKED)]
     if not worst.size:
         return proposal
-    more = Mixture.around(found.points[worst], found.precision[worst]).merged(tolerance=1.0)
-    return proposal.joined(more, share=0.1)
-
-
-def _improved(target: Target, latest: Round, newcomers: int) -> Mixture:
-    """Add components where weights are heavy, that is where draws were too few, and refit all."""
-    # While a few draws hold all the weight, learn from flattened (tempered) weights.
-    for power in 0.7 ** np.arange(40):
-        weights = softmax(power * latest.log_weights)
-        if 1 / (weights @ weights) > 30 * target.dimension:
-            break
-    heavy, _ = resample(weights * weights * weights, newcomers)
-    there = survey(target, latest.scores[:, heavy].T)
-    proposal = latest.proposal.joined(Mixture.around(there.points, there.precision), share=0.2)
-    kept, shares = resample(weights, 8192) if len(weights) > 8192 else (slice(None), weights)
-    proposal = proposal.adapted(latest.scores[:, kept], shares, steps=2)
-    return proposal[proposal.shares > 1e-6].merged(tolerance=1.0)
+    more = Mixture.around(found.points[worst], found.precision[worst]).merged(ALIKE_FITTED)
+    return proposal.joined(more, OVERLOOKED_SHARE)

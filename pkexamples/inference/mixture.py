@@ -1,15 +1,30 @@
-"""A mixture of Student-t distributions: the proposal that importance sampling draws from."""
+r"""A mixture of Student-t distributions: the proposal that importance sampling draws from.
+
+In :math:`d` dimensions, a component with the centre :math:`c` and the scale matrix :math:`S` has
+a density proportional to :math:`(1 + r^2 / \nu)^{-(\nu + d) / 2}`, where
+:math:`r^2 = (x - c)^\top S^{-1} (x - c)`. It is refitted to weighted draws by
+expectation-maximisation, in the manner of Cappé et al. (2008), "Adaptive importance sampling in
+general mixture classes", Statistics and Computing 18:447-459.
+"""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, fdtri, gammaln
+from scipy.special import betaincinv, chdtrc, gammaln
 
+from pkexamples.kinetics.steps import blocks
 from pkexamples.validation import Array
 
 WIDEN = 1.15  # a proposal a little too wide is safe; one a little too narrow is not
+CACHED_NUMBERS = 2**16  # distances are found for blocks of points that fit the processor's cache
+TINY = 1e-100  # keeps a component that no point claims from dividing by zero
+
+
+def degrees_of_freedom(dimension: int) -> float:
+    """Return tails heavy enough to be safe. In many dimensions, heavy ones waste most draws."""
+    return 3 + dimension / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,31 +60,26 @@ class Mixture:
         points = self.roots[components] @ batches + self.centres[components, :, None]
         return points.swapaxes(0, 1).reshape(normal.shape)
 
-    def density(self, points: Array) -> Array:
-        """Return the density at each point, if the shares sum to one."""
-        blocks = (_quadratic_terms(points[:, i : i + 1024]) for i in range(0, len(points.T), 1024))
-        return np.concatenate([self._heights @ self._kernels(terms) for terms in blocks])
+    def log_density(self, points: Array) -> Array:
+        """Return the log density at each point, if the shares sum to one."""
+        return np.log(self._densities(points).sum(axis=0) + 1e-300) + self._log_heights.max()
 
-    def adapted(self, points: Array, weights: Array, steps: int) -> "Mixture":
-        """Fit the components to weighted points, by expectation-maximisation."""
-        dimension, terms, mixture = len(points), _quadratic_terms(points), self
-        for _ in range(steps):
-            claims = mixture._kernels(terms) * mixture._heights[:, None]
-            claims *= weights / claims.sum(axis=0)
-            sums = claims @ terms.T
-            mass = sums[:, -1] + 1e-100
-            means = sums[:, -1 - dimension : -1] / mass[:, None]
-            squares = (
-                sums[:, : dimension**2].reshape(-1, dimension, dimension) / mass[:, None, None]
-            )
-            # A component that few points speak for keeps most of its old shape.
-            support = mass**2 / (np.einsum("ij,ij->i", claims, claims) + 1e-100)
-            trust = (support / (support + 2 * dimension))[:, None]
-            centres = trust * means + (1 - trust) * self.centres
-            spread = squares - means[:, :, None] * means[:, None, :] + 1e-12 * np.eye(dimension)
-            scales = trust[..., None] * spread * WIDEN + (1 - trust[..., None]) * self.scales
-            mixture = Mixture(mass / mass.sum() + 1e-9, centres, scales)
-        return mixture
+    def adapted(self, points: Array, weights: Array) -> "Mixture":
+        """Move each component to the weighted points that it claims: one step of EM."""
+        dimension, claims = len(points), self._densities(points) + 1e-300
+        claims *= weights / claims.sum(axis=0)
+        mass = claims.sum(axis=1) + TINY
+        claims /= mass[:, None]
+        means = claims @ points.T
+        squares = np.array([(points * claim) @ points.T for claim in claims])
+        spread = squares - means[:, :, None] * means[:, None, :] + 1e-12 * np.eye(dimension)
+        # A component keeps its old shape until more points speak for it than it has unknowns.
+        support = np.where(mass > 2 * TINY, 1 / (np.einsum("ij,ij->i", claims, claims) + TINY), 0)
+        moved = (support / (support + 2 * dimension))[:, None]
+        reshaped = (support / (support + max(2 * dimension, dimension**2 / 2)))[:, None, None]
+        centres = moved * means + (1 - moved) * self.centres
+        scales = reshaped * spread * WIDEN + (1 - reshaped) * self.scales
+        return Mixture(mass / mass.sum() + 1e-9, centres, scales)
 
     def joined(self, other: "Mixture", share: float) -> "Mixture":
         """Return a mixture in which the other's components have `share` between them."""
@@ -83,11 +93,10 @@ class Mixture:
     def leaders(self, tolerance: float) -> NDArray[np.intp]:
         """Name, for each component, the largest one within a Kullback-Leibler `tolerance`."""
         count, dimension = self.centres.shape
-        moments = _quadratic_terms(self.centres.T)
-        moments[: dimension**2] += self.scales.reshape(count, -1).T
-        # Each component's mean squared distance from each other, less that from itself.
-        one_way = (self._coefficients @ moments - 1) * _degrees_of_freedom(dimension) - dimension
-        alike = one_way + one_way.T < 2 * tolerance
+        precisions = (self._unstretch.mT @ self._unstretch).reshape(count, -1)
+        shapes = precisions @ self.scales.reshape(count, -1).T - dimension
+        twice_one_way = self._squared_distances(self.centres.T) + shapes
+        alike = twice_one_way + twice_one_way.T < 2 * tolerance
         leaders = np.full(count, -1)
         for component in np.argsort(-self.shares, kind="stable"):
             if leaders[component] < 0:
@@ -98,8 +107,9 @@ class Mixture:
         """Pool components that are alike. Fewer of them are quicker, and sampled more evenly."""
         return self.pooled(self.leaders(tolerance))
 
-    def pooled(self, groups: NDArray[np.intp]) -> "Mixture":
-        """Replace each group of components by one with the same mean and spread."""
+    def pooled(self, groups: NDArray[np.intp] | None = None) -> "Mixture":
+        """Replace each group of components, or all, by one with the same mean and spread."""
+        groups = np.zeros(len(self), dtype=int) if groups is None else groups
         members = (np.unique(groups)[:, None] == groups) * self.shares
         shares = members.sum(axis=1)
         members /= shares[:, None]
@@ -109,46 +119,43 @@ class Mixture:
         return Mixture(shares, centres, scales)
 
     @cached_property
-    def _heights(self) -> Array:
-        dimension = self.centres.shape[1]
-        freedom = _degrees_of_freedom(dimension)
-        peak = np.exp(gammaln((freedom + dimension) / 2) - gammaln(freedom / 2))
-        volumes = (np.sqrt(freedom * np.pi) * self.roots.diagonal(axis1=1, axis2=2)).prod(axis=1)
-        return self.shares * peak / volumes
+    def _unstretch(self) -> Array:
+        return np.linalg.inv(self.roots)
 
     @cached_property
-    def _coefficients(self) -> Array:
-        """Write 1 + (squared distance) / (degrees of freedom) in the `_quadratic_terms`."""
-        precision = np.linalg.inv(self.scales) / _degrees_of_freedom(self.centres.shape[1])
-        pull = (precision @ self.centres[..., None])[..., 0]
-        constant = 1 + (pull * self.centres).sum(axis=1, keepdims=True)
-        return np.hstack([precision.reshape(len(pull), -1), -2 * pull, constant])
-
-    def _kernels(self, terms: Array) -> Array:
-        kernels = np.reciprocal(self._coefficients @ terms)
+    def _log_heights(self) -> Array:
         dimension = self.centres.shape[1]
-        for _ in range(int(np.log2(_degrees_of_freedom(dimension) + dimension)) - 1):
-            kernels *= kernels
-        return kernels
+        freedom = degrees_of_freedom(dimension)
+        peak = gammaln((freedom + dimension) / 2) - gammaln(freedom / 2)
+        widths = np.sqrt(freedom * np.pi) * self.roots.diagonal(axis1=1, axis2=2)
+        return np.log(self.shares) + peak - np.log(widths).sum(axis=1)
 
+    def _squared_distances(self, points: Array) -> Array:
+        """Return each point's distance from each centre, on that component's own scale."""
+        count, dimension = self.centres.shape
+        shifts = -self._unstretch @ self.centres[..., None]
+        maps = np.concatenate([self._unstretch, shifts], axis=2).reshape(-1, dimension + 1)
+        points = np.vstack([points, np.ones(points.shape[1])])
+        distances = np.empty((count, points.shape[1]))
+        for part in blocks(points.shape[1], max(CACHED_NUMBERS // len(maps), 256)):
+            round_cloud = (maps @ points[:, part]).reshape(count, dimension, -1)
+            np.einsum("kdn,kdn->kn", round_cloud, round_cloud, out=distances[:, part])
+        return distances
 
-def _degrees_of_freedom(dimension: int) -> int:
-    """Choose four or more, such that the density's exponent is a power of two: quick to take."""
-    return 2 ** (dimension + 3).bit_length() - dimension
-
-
-def _quadratic_terms(points: Array) -> Array:
-    """Return all products of two coordinates, the coordinates, and one."""
-    products = (points[:, None] * points).reshape(-1, points.shape[1])
-    return np.vstack([products, points, np.ones(points.shape[1])])
+    def _densities(self, points: Array) -> Array:
+        """Return each component's share times its density, over the highest of their peaks."""
+        freedom, terms = degrees_of_freedom(len(points)), self._squared_distances(points)
+        terms *= 1 / freedom
+        terms += 1
+        np.log(terms, out=terms)
+        terms *= -(freedom + len(points)) / 2
+        terms += (self._log_heights - self._log_heights.max())[:, None]
+        return np.exp(terms, out=terms)
 
 
 @cache
 def _normal_to_student(dimension: int) -> tuple[Array, Array]:
     """Tabulate the stretch that moves a normal point to the same quantile of a Student-t radius."""
-    radii, freedom = (
-        np.linspace(0.002, 8 + np.sqrt(dimension), 2000),
-        _degrees_of_freedom(dimension),
-    )
+    radii, freedom = np.linspace(0.002, 8 + np.sqrt(dimension), 2000), degrees_of_freedom(dimension)
     tail = np.minimum(chdtrc(dimension, radii**2), 1 - 1e-15)
-    return radii, np.sqrt(dimension / fdtri(freedom, dimension, tail)) / radii
+    return radii, np.sqrt(freedom / betaincinv(freedom / 2, dimension / 2, tail) - freedom) / radii

@@ -1,11 +1,44 @@
 """Weighted points, and how far their averages can be trusted."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import logsumexp
 
 from pkexamples.validation import Array
+
+
+class FitError(ValueError):
+    """No trustworthy posterior could be found for this model and these levels."""
+
+
+class Density(Protocol):
+    """All that the search and the samplers know of a problem. Points are (dimension, point).
+
+    The prior is standard normal, and `levels` counts the residuals.
+    """
+
+    dimension: int
+    levels: int
+
+    def log_density(self, scores: Array) -> Array:
+        """Return the log of prior times likelihood."""
+
+    def misfit(self, scores: Array) -> tuple[Array, Array]:
+        """Return minus the log likelihood, and smooth residuals that resemble it."""
+
+
+class Sample(NamedTuple):
+    """Weighted points in equal batches, the two halves of each of which are independent."""
+
+    scores: Array
+    log_weights: Array
+    batches: int
+
+    def log_evidence(self) -> float:
+        """Return the log of the average weight, which estimates the density's integral."""
+        return float(logsumexp(self.log_weights) - np.log(len(self.log_weights)))
 
 
 @dataclass(frozen=True)
@@ -15,7 +48,7 @@ class Sampling:
     Attributes
     ----------
     draws : int
-        The number of draws in the last round of sampling.
+        The number of draws.
     effective_draws : float
         How many equally weighted draws those are worth.
     largest_weight : float
@@ -39,25 +72,9 @@ def assess(values: Array, weights: Array, batches: int) -> Sampling:
     error = ((halves[..., 0] - halves[..., 1]) ** 2).sum(axis=-1)
     variance = np.einsum("ij,ij->i", weighted, deviations) + 1e-300
     worst = float(np.sqrt(error / variance).max())
-    return Sampling(len(weights), float(1 / (weights @ weights)), float(weights.max()), worst)
+    return Sampling(len(weights), effective_size(weights), float(weights.max()), worst)
 
 
-def resample(weights: Array, count: int) -> tuple[NDArray[np.intp], Array]:
-    """Pick a point from each of `count` equal slices of the weight; return them with shares."""
-    # Without the jitter, a fixed stride would fall in step with the Sobol sequence's pattern.
-    places = (np.arange(count) + np.random.default_rng(0).random(count)) / count
-    cumulative = np.cumsum(weights)
-    picks = np.searchsorted(cumulative, places * cumulative[-1])
-    chosen, times = np.unique(picks, return_counts=True)
-    return chosen, times / count
-
-
-def thin(weights: Array, count: int) -> tuple[NDArray[np.intp], Array]:
-    """Choose at most `count` points to stand for all: keep the heavy ones, resample the rest."""
-    heavy = weights > 1 / count
-    for _ in range(10):
-        heavy = weights > weights[~heavy].sum() / (count - heavy.sum())
-    light = np.where(heavy, 0, weights)
-    chosen, shares = resample(light, count - int(heavy.sum()))
-    kept = np.concatenate([np.flatnonzero(heavy), chosen])
-    return kept, np.concatenate([weights[heavy], shares * light.sum()])
+def effective_size(weights: Array) -> float:
+    """Return how many equally weighted points these are worth."""
+    return float(weights.sum() ** 2 / (weights @ weights))

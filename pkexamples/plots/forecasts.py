@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pkexamples.patient import Patient
-from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
+from pkexamples.patient.frame import clock_time
+from pkexamples.plots.style import (
+    BAND_OPACITY,
+    COLORS,
+    LINES,
+    figure,
+    legend,
+    plain_text,
+    show_concerns,
+)
 from pkexamples.posterior import Posterior, Predictive
 from pkexamples.validation import Array, instance, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MOST_DRAWS = 2**13  # more would change the bands by less than a line's width
 
 
 def forecast(
@@ -21,12 +33,13 @@ def forecast(
     end: float | None = None,
     *,
     probability: float = 0.9,
-    unit: str = "mg/L",
+    unit: str | None = None,
 ) -> Figure:
     """Plot doses, levels, the median concentration and both kinds of band.
 
     The credible band holds the structural concentration. The wider predictive band holds a new
-    measurement.
+    measurement. Proposed doses are told from those on the chart, and the axis has clock times if
+    the chart had them.
 
     Parameters
     ----------
@@ -37,18 +50,25 @@ def forecast(
         dose, or to just past the last level.
     probability : float
         What each band holds at each time.
-    unit : str
-        The unit of concentration, for the axis.
+    unit : str, optional
+        The unit of concentration, for the axis. By default, the model's.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     instance("posterior", posterior, Posterior)
     patient = posterior.patient
-    dose_times = np.unique([time for dose in patient.doses for time in dose.times()])
+    singles = [dose for spell in patient.dosing.spells for dose in spell.doses if dose.run.amount]
+    dose_times = np.unique([dose.moment.time for dose in singles])
     times = _time_grid(patient, dose_times, start, end)
-    structural = posterior.concentration(times)
-    fig, ax = figure(height=3.2, xlabel="Time (h)", ylabel=f"Concentration ({unit})")
+    some = posterior._thinned(MOST_DRAWS)
+    structural = some.concentration(times)
+    vertical = plain_text(f"Concentration ({unit or posterior.unit})")
+    fig, ax = figure(height=3.2, xlabel="Time (h)", ylabel=vertical)
     band = {"linewidth": 0, "alpha": 1.4 * BAND_OPACITY}
     if posterior.error is not None:
-        low, high = Predictive(structural, posterior.error).interval(probability)
+        low, high = Predictive(structural, some._errors()).interval(probability)
         label = f"{100 * probability:g}% predictive"
         ax.fill_between(times, low, high, color=COLORS["predictive"], label=label, **band)
     low, high = structural.interval(probability)
@@ -61,18 +81,39 @@ def forecast(
     for below, marker, label in [(False, "o", "Level"), (True, "v", "Below limit")]:
         if shown := [(level.time, level.value) for level in levels if level.below_limit == below]:
             ax.plot(*np.transpose(shown), marker=marker, markersize=4.5, label=label, **marks)
-    given = dose_times[(times[0] <= dose_times) & (dose_times <= times[-1])]
-    ax.plot(given, 0 * given, marker="^", markerfacecolor="white", label="Dose", **marks)
+    dosed = dose_times[(times[0] <= dose_times) & (dose_times <= times[-1])]
+    proposed = dosed >= posterior.proposed_from - 1e-8
+    for which, face, label in [(~proposed, "black", "Dose"), (proposed, "white", "Proposed")]:
+        if which.any():
+            ax.plot(dosed[which], 0 * dosed[which], marker="^", mfc=face, label=label, **marks)
     ax.set(xlim=(times[0], times[-1]), ylim=(min([0, *(x.value for x in levels)]), None))
+    if patient.clock:
+        _clock_axis(ax, patient.clock)
     legend(fig, columns=3)
+    show_concerns(fig, posterior.concerns)
     return fig
+
+
+def _clock_axis(ax: Any, zero: datetime) -> None:
+    """Label an axis of hours with dates and times of day."""
+    from matplotlib import dates
+
+    ends = [clock_time(zero, hours) for hours in ax.get_xlim()]
+    locator = dates.AutoDateLocator(tz=zero.tzinfo, minticks=3, maxticks=6)
+    ticks = np.array(locator.tick_values(*ends))  # type: ignore[arg-type]
+    ticks = ticks[(dates.date2num(ends[0]) <= ticks) & (ticks <= dates.date2num(ends[1]))]
+    moments = [dates.num2date(tick, tz=zero.tzinfo) for tick in ticks]
+    whole_days = not any(moment.hour for moment in moments)
+    labels = [f"{x.day} {x:%b}" + ("" if whole_days else f"\n{x:%H:%M}") for x in moments]
+    ax.set_xticks(24 * (ticks - dates.date2num(zero)), labels)
+    ax.set_xlabel(f"Date (hour 0 is {zero.day} {zero:%b %Y, %H:%M})")
 
 
 def _time_grid(
     patient: Patient, dose_times: Array, start: float | None, end: float | None
 ) -> Array:
     """Return even times, with the corners of the curve added if they are few enough to see."""
-    if not patient.doses:
+    if not dose_times.size:
         raise ValueError("posterior has no doses to forecast from")
     recorded = [*dose_times, *(level.time for level in patient.levels)]
     gap = dose_times[-1] - dose_times[-2] if len(dose_times) > 1 else patient.doses[-1].interval

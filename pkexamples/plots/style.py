@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -80,6 +82,19 @@ def figure(
         ax.set_prop_cycle(color=[COLORS[role] for role in ("first", "second", "third")])
         ax.set(**labels)
     return fig, axes
+
+
+def plain_text(text: str) -> str:
+    """Keep Matplotlib from reading a user's dollar signs as maths."""
+    return str(text).replace("$", r"\$")
+
+
+def show_concerns(fig: Figure, concerns: Sequence[str]) -> None:
+    """Write a posterior's concerns under its picture, and make room for them."""
+    if concerns:
+        lines = fill(f"Caution: {' '.join(concerns)}", 78, max_lines=5, placeholder=" ...")
+        fig.set_figheight(fig.get_figheight() + 0.14 * (lines.count("\n") + 2))
+        fig.supxlabel(plain_text(lines), fontsize=7.5, color=COLORS["likelihood"])
 
 
 def legend(fig: Figure, columns: int | None = None) -> None:

@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy
 
+from pkexamples.display.numbers import percent
 from pkexamples.distributions import Discrete, Distribution, Draws, Lognormal
-from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
+from pkexamples.plots.style import (
+    BAND_OPACITY,
+    COLORS,
+    LINES,
+    figure,
+    legend,
+    plain_text,
+    show_concerns,
+)
 from pkexamples.posterior import Posterior, Predictive
 from pkexamples.validation import Array, instance
 
@@ -28,9 +37,10 @@ def distribution(quantity: Distribution, label: str) -> Figure:
         Its name and unit, for the horizontal axis.
     """
     instance("quantity", quantity, Distribution)
-    fig, ax = figure(xlabel=label)
+    fig, ax = figure(xlabel=plain_text(label))
     _draw(ax, quantity, "predictive" if isinstance(quantity, Predictive) else "posterior")
-    ax.axvline(quantity.mean(), **LINES["mean"], label="Mean")
+    if np.isfinite(mean := quantity.mean()):
+        ax.axvline(mean, **LINES["mean"], label="Mean")
     ax.axvline(quantity.median(), **LINES["median"], label="Median")
     legend(fig)
     return fig
@@ -50,7 +60,7 @@ def prior_and_posterior(
     """
     instance("prior", prior, Posterior)
     instance("posterior", posterior, Posterior)
-    uncertain = [name for name, factor in prior.factors.items() if np.ptp(factor) > 0]
+    uncertain = [name for name in prior._names() if np.ptp(prior.parameter(name).values) > 0]
     names = [parameters] if isinstance(parameters, str) else list(parameters or uncertain)
     if not names:
         raise ValueError("prior has no uncertain parameter to plot")
@@ -58,15 +68,20 @@ def prior_and_posterior(
     for ax, name in zip(fig.axes, names, strict=True):
         _draw(ax, prior.parameter(name), "prior", label="Prior")
         _draw(ax, posterior.parameter(name), "posterior", label="Posterior")
-        ax.set_xlabel(posterior.label(name))
+        ax.set_xlabel(plain_text(posterior.label(name)))
     legend(fig)
+    show_concerns(fig, posterior.concerns)
     return fig
 
 
 def _draw(ax: Any, quantity: Distribution, role: str, label: str | None = None) -> None:
-    if np.ndim(quantity.mean()):
+    if np.ndim(quantity.median()):
         raise ValueError("quantity must be a single one; ask for one time")
-    low, high = quantity.quantile([0.0002, 0.9998])
+    if (bounded := quantity.cdf(1e300)) < 0.01:
+        raise ValueError("quantity is infinite for nearly all draws, so there is nothing to draw")
+    low, high = quantity.quantile([0.0002, 0.9998 * bounded])
+    if bounded < 1 - 1e-9:
+        ax.set_title(f"Unbounded, and not drawn: {percent(1 - bounded)}", fontsize="medium")
     if isinstance(quantity, Draws) and (isinstance(quantity, Discrete) or low == high):
         values, which = np.unique(quantity.values, return_inverse=True)
         mass = np.bincount(which, quantity.probabilities)
@@ -81,7 +96,8 @@ def _draw(ax: Any, quantity: Distribution, role: str, label: str | None = None) 
     ax.plot(grid, density, **LINES[role], label=label)
     ax.fill_between(grid, density, color=COLORS[role], alpha=BAND_OPACITY / 2, linewidth=0)
     # The axis ends before a long thin tail does, but never before an earlier curve's bulk.
-    right = min(high, 2 * quantity.quantile(0.99) - quantity.quantile(0.9))
+    shoulder, tail = quantity.quantile(bounded * np.array([0.9, 0.99]))
+    right = min(high, 2 * tail - shoulder)
     ax.set(ylabel="Density", xlim=(min(low, earlier[0]), max(right, earlier[1])))
 
 

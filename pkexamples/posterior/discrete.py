@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pkexamples.distributions import Discrete, bayes_rule, bayes_table
-from pkexamples.kinetics import Kinetics, Structure, one_compartment
-from pkexamples.kinetics.structures import check_values
+from pkexamples.kinetics import ListedSets, Structure, as_structure, one_compartment
+from pkexamples.kinetics.formula import Function
+from pkexamples.kinetics.structure import check_values
 from pkexamples.patient import Dose, Level, Patient
+from pkexamples.patient.chart import in_order
 from pkexamples.posterior.likelihood import Likelihood
 from pkexamples.posterior.plug_in import PlugIn
 from pkexamples.posterior.posterior import Posterior
@@ -33,7 +35,7 @@ class DiscretePosterior(Posterior):
         *,
         doses: Sequence[Dose],
         error: ErrorModel | None = None,
-        structure: Structure = one_compartment,
+        structure: Structure | Function = one_compartment,
     ) -> Self:
         """Build a prior or a posterior from a list of candidates.
 
@@ -45,39 +47,46 @@ class DiscretePosterior(Posterior):
             The probability of each candidate. They sum to one.
         doses : list of Dose
             The dosing history.
-        error : LognormalError or NormalError, optional
+        error : ErrorModel, optional
             Needed to take in levels and to forecast measurements.
-        structure : function
+        structure : Structure or function
             The structural model.
+
+        Returns
+        -------
+        DiscretePosterior
 
         Examples
         --------
-        >>> prior = DiscretePosterior.from_candidates(
-        ...     {"CL": [10, 25], "V": 10}, [0.5, 0.5], doses=[Dose(0, 100)]
+        >>> prior = pk.DiscretePosterior.from_candidates(
+        ...     {"CL": [10, 25], "V": 10}, [0.5, 0.5], doses=[pk.Dose(0, 100)]
         ... )
+        >>> prior.parameter("CL").mean()
+        17.5
         """
         weights = sum_to_one("probabilities", probabilities)
         if not hasattr(parameters, "items"):
             raise ValueError(f"parameters must be a dict of values by name, not {parameters!r}")
-        factors = {}
+        listed = {}
         for name, values in parameters.items():
             array = check_values(name, values)
             if array.ndim and array.shape != weights.shape:
                 raise ValueError(f"{name} needs one value, or one for each of the probabilities")
-            factors[name] = np.broadcast_to(array, weights.shape)
-        kinetics = Kinetics(structure, Patient(doses), dict.fromkeys(factors, np.ones(1)))
-        return cls(kinetics, factors, weights, error)
+            listed[name] = np.broadcast_to(array, weights.shape)
+        sets = ListedSets(as_structure(structure), Patient(doses), len(weights), 1.0, listed)
+        return cls(sets, weights, error)
 
     def update(self, levels: Level | Iterable[Level]) -> Self:
         """Return the posterior after one more level, or several."""
         new = self._with_only(levels)
         patient = self.patient.with_levels([*self.patient.levels, *new.patient.levels])
         weights = bayes_rule(self.weights, new._log_likelihood())
-        return replace(self._on_chart(patient), weights=weights)
+        return replace(self, sets=self.sets.on(patient), weights=weights)
 
     def bayes_table(self, levels: Level | Iterable[Level]) -> pd.DataFrame:
         """Return the arithmetic of `update`, with a row for each candidate."""
-        varying = {name: v for name, v in self.factors.items() if np.ptp(v) > 0} or self.factors
+        listed = self.sets.at()
+        varying = {name: v for name, v in listed.items() if np.ptp(v) > 0} or listed
         labels = [
             ", ".join(f"{name} = {values[row]:.4g}" for name, values in varying.items())
             for row in range(len(self.weights))
@@ -88,19 +97,18 @@ class DiscretePosterior(Posterior):
         """Return the parameters' means or medians, or the most probable set (the MAP)."""
         if one_of("at", at, "mean", "median", "mode") != "mode":
             return super().plug_in(cast(Literal["mean", "median"], at))
-        sets, which = np.unique(list(self.factors.values()), axis=1, return_inverse=True)
+        sets, which = np.unique(list(self.sets.at().values()), axis=1, return_inverse=True)
         likeliest = Discrete(which.ravel(), self.weights).modes()
         if len(likeliest) > 1:
             raise ValueError(f"at: the mode is tied between {len(likeliest)} candidates")
-        factors = dict(zip(self.factors, sets[:, likeliest.astype(int)], strict=True))
-        return PlugIn(self.kinetics, factors, "MAP")
+        best = dict(zip(self.sets.at(), sets[:, likeliest.astype(int)], strict=True))
+        return PlugIn(ListedSets(self.sets.structure, self.patient, 1, 1.0, best), "MAP")
 
     def _with_only(self, levels: Level | Iterable[Level]) -> Self:
-        listed = levels if isinstance(levels, Iterable) else [levels]
-        return self._on_chart(self.patient.with_levels(listed))
+        return self._edited(lambda patient: patient.with_levels(in_order("levels", levels, Level)))
 
     def _log_likelihood(self) -> Array:
-        return Likelihood(self.patient, self._error_model()).exact_total(self.fitted().values)
+        return Likelihood(self.patient, self._errors()[0][1]).exact_total(self.sets.at_levels())
 
-    def _distribution(self, values: ArrayLike) -> Discrete:
+    def _result(self, values: Array) -> Discrete:
         return Discrete(values, self.weights)

@@ -1,118 +1,199 @@
 """A patient's posterior, and forecasts averaged over it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pkexamples.display import Output, Shown, table
 from pkexamples.distributions import Draws
-from pkexamples.posterior.forecaster import Forecaster
-from pkexamples.posterior.plug_in import PlugIn
+from pkexamples.distributions.weighted import resample
+from pkexamples.kinetics import ParameterSets
+from pkexamples.kinetics.sets import SomeSets
+from pkexamples.patient import Level, Patient
+from pkexamples.patient.chart import in_order
+from pkexamples.posterior.forecaster import Forecaster, pick
+from pkexamples.posterior.plug_in import PlugIn, SummarySet
 from pkexamples.posterior.predictive import Predictive
 from pkexamples.residual import ErrorModel
-from pkexamples.validation import Array, one_of
+from pkexamples.validation import Array, finite, number, one_of, settle, sum_to_one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior(Forecaster):
+class Posterior(Forecaster, Shown):
     """Parameter sets with weights. A forecast is made for each set, and weighted alike.
 
     `fit` and `DiscretePosterior.from_candidates` make these. At the time of any dose but the
-    very first, a forecast is the trough before that dose.
+    very first, a forecast is the trough before that dose. A forecast into an occasion that no
+    level has seen draws fresh effects for it. Concentrations are in the model's unit.
+
+    Examples
+    --------
+    >>> posterior = pk.worked_examples.three_clearances()
+    >>> round(posterior.concentration(5).mean(), 4)
+    4.3598
     """
 
     weights: Array
     error: ErrorModel | None
-    units: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    # How to make this kind of posterior anew, from another chart.
+    refit: Callable[[Patient], Any] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        settle(self, weights=sum_to_one("weights", self.weights))
+
+    @property
+    def concerns(self) -> tuple[str, ...]:
+        """What deserves a closer look before this posterior is trusted. It shows with it."""
+        return ()
 
     def parameter(self, name: str, time: float | None = None) -> Draws:
-        """Return a parameter's distribution, under the covariates at `time` (h) or the latest."""
-        return self._distribution(self._values(name, time))
+        """Return a parameter's distribution.
 
-    def eta(self, name: str) -> Draws:
-        """Return the distribution of a random effect: log of parameter over typical value."""
-        factor = self.factors.get(name, np.ones_like(self._values(name)))
-        return self._distribution(np.log(factor))
+        Parameters
+        ----------
+        name : str
+            Such as "CL".
+        time : float, optional
+            In h: take the covariates then, and that occasion's effect. By default the result is
+            the patient's usual value: under the latest covariates, with no occasion's effect.
+
+        Returns
+        -------
+        Draws
+        """
+        return self._result(self._parameter(name, time))
+
+    def eta(self, name: str, time: float | None = None) -> Draws:
+        """Return the distribution of a random effect: log of parameter over typical value.
+
+        It is the patient's own. With a `time` (h), that occasion's effect is added.
+        """
+        time = None if time is None else number("time", time)
+
+        def effect(sets: ParameterSets) -> Array:
+            return sets.etas(time).get(name, 0 * pick(sets.at(), name))
+
+        return self._result(self._gather(effect))
 
     def derived(self, function: Callable[[Mapping[str, Array]], ArrayLike]) -> Draws:
-        """Return the distribution of a function of the parameters.
+        """Return the distribution of a function of the parameters' usual values.
 
         For example, ``lambda p: p["CL"] / p["V"]`` gives the elimination rate constant, and the
         mean of a condition such as ``p["CL"] < 3`` is its probability.
         """
-        return self._distribution(function({n: self._values(n) for n in self.kinetics.typical}))
+        return self._result(self._gather(lambda sets: np.asarray(function(dict(sets.at())))))
 
     def concentration(self, time: ArrayLike) -> Draws:
-        """Return the structural concentration (mg/L), free of residual error, at times (h)."""
-        return self._distribution(self._concentrations(time))
+        """Return the structural concentration, free of residual error.
+
+        Parameters
+        ----------
+        time : float or array
+            In h.
+
+        Returns
+        -------
+        Draws
+            A distribution for each time. Ask it for its ``mean()`` or ``interval()``.
+        """
+        times = finite("time", time)
+        return self._result(self._gather(lambda sets: sets.at_times(times)))
 
     def measurement(self, time: ArrayLike) -> Predictive:
-        """Return what a new sample would measure (mg/L), residual error included, at times (h)."""
-        return Predictive(self.concentration(time), self._error_model())
+        """Return the distribution of what a new sample would measure, residual error included.
+
+        Parameters
+        ----------
+        time : float or array
+            In h.
+
+        Returns
+        -------
+        Predictive
+            A distribution for each time. Ask it for its ``mean()`` or ``interval()``.
+        """
+        return Predictive(self.concentration(time), self._errors())
 
     def fitted(self) -> Draws:
-        """Return the structural concentration (mg/L) at each of the patient's levels."""
-        return self._distribution(self.kinetics.at_levels(self.factors))
+        """Return the distribution of the structural concentration at each of the levels."""
+        return self._result(self._gather(ParameterSets.at_levels))
 
     def auc(self, start: ArrayLike, end: ArrayLike) -> Draws:
-        """Return the area under the curve (mg·h/L) from `start` to `end` (h)."""
-        return self._distribution(self.kinetics.areas(self.factors, start, end))
+        """Return the distribution of the area under the curve from `start` to `end` (h)."""
+        return self._result(self._gather(lambda sets: sets.areas(start, end)))
+
+    def update(self, levels: Level | Iterable[Level]) -> Self:
+        """Return the posterior after one more level, or several. It is fitted afresh.
+
+        Doses that were added with `with_doses` or `switch_to` then count as given.
+        """
+        if self.refit is None:
+            raise ValueError("this posterior doesn't know how it was made, so it can't be updated")
+        new = in_order("levels", levels, Level)
+        return self.refit(self.patient.with_levels([*self.patient.levels, *new]))
 
     def plug_in(self, at: Literal["mean", "median"]) -> PlugIn:
         """Return each parameter's mean or median, as one set for plug-in forecasts."""
         summary = Draws.mean if one_of("at", at, "mean", "median") == "mean" else Draws.median
-        factors = {n: np.array([summary(Draws(f, self.weights))]) for n, f in self.factors.items()}
-        return PlugIn(self.kinetics, factors, f"posterior {at}")
+        sets = self.sets
+        one = SummarySet(sets.structure, sets.patient, 1, sets.scale, sets, self.weights, summary)
+        return PlugIn(one, f"posterior {at}", units=self.units, unit=self.unit)
 
     def summary(self) -> pd.DataFrame:
-        """Return each parameter's mean, SD, median and 90% credible interval."""
+        """Return the mean, SD, median and 90% credible interval of each parameter's usual value."""
         rows = {}
-        for name in self.kinetics.typical:
+        for name in self._names():
             values = self.parameter(name)
-            rows[self.label(name)] = (
-                values.mean(),
-                values.std(),
-                *values.quantile([0.5, 0.05, 0.95]),
-            )
+            spread = values.std() if np.ptp(values.values) else 0.0
+            rows[self.label(name)] = values.mean(), spread, *values.quantile([0.5, 0.05, 0.95])
         columns = ["Mean", "SD", "Median", "5%", "95%"]
-        table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-        # A fixed parameter's SD is zero but for rounding.
-        table["SD"] = table["SD"].where(table["SD"] > 1e-12 * table["Mean"], 0.0)
-        return table.rename_axis("Parameter")
+        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("Parameter")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each draw, with its parameters' usual values and its ``weight``.
+
+        The draws are not equally likely, so any summary of them must use the weights.
+        """
+        return pd.DataFrame(self.sets.at()).assign(weight=self.weights)
 
     def label(self, name: str) -> str:
         """Return a parameter's name with its unit, if the model gives one."""
         return f"{name} ({self.units[name]})" if self.units.get(name) else name
 
-    def _distribution(self, values: ArrayLike) -> Draws:
+    def _thinned(self, count: int) -> Self:
+        """Return about `count` of the draws, for work that needs few digits."""
+        if len(self.weights) <= count:
+            return self
+        weights = np.zeros(len(self.weights))
+        chosen, weights[chosen] = resample(self.weights, count)
+        parts = iter(np.split(weights, np.cumsum([sets.count for sets in self._all_sets()])))
+        kept = []
+
+        def some(sets: ParameterSets) -> SomeSets:
+            shares = next(parts)
+            chosen = np.union1d(np.flatnonzero(shares), shares.argmax())  # a rival keeps one
+            kept.append(shares[chosen])
+            return SomeSets(sets.structure, sets.patient, len(chosen), sets.scale, sets, chosen)
+
+        return replace(self._on_sets(some), weights=np.concatenate(kept))
+
+    def _names(self) -> list[str]:
+        """Return the parameters that every set has."""
+        first, *others = (sets.at() for sets in self._all_sets())
+        return [name for name in first if all(name in other for other in others)]
+
+    def _result(self, values: Array) -> Draws:
         return Draws(values, self.weights)
 
-    def _error_model(self) -> ErrorModel:
+    def _errors(self) -> list[tuple[slice, ErrorModel]]:
+        """Return each error model, with the draws that it is for."""
         if not isinstance(self.error, ErrorModel):
-            raise ValueError("error: levels and measurements need a LognormalError or NormalError")
-        return self.error
+            raise ValueError("error: levels and measurements need an error model")
+        return [(slice(None), self.error)]
 
-    def __repr__(self) -> str:
-        return as_text(self.summary())
-
-    def _repr_html_(self) -> str:
-        return as_html(self.summary())
-
-
-def as_text(table: pd.DataFrame) -> str:
-    """Lay out a table as text, with its index only if that has a name."""
-    flat = table.reset_index(drop=table.index.name is None)
-    return flat.to_string(index=False, float_format=_three_digits)
-
-
-def as_html(table: pd.DataFrame) -> str:
-    """Lay out a table as `as_text` does, in HTML with all text escaped."""
-    flat = table.reset_index(drop=table.index.name is None)
-    return flat.to_html(index=False, float_format=_three_digits, border=0)
-
-
-def _three_digits(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 99.95 or value.is_integer() else f"{value:#.3g}"
+    def _parts(self) -> list[str | Output]:
+        return [*(f"Caution: {text}" for text in self.concerns), table(self.summary(), digits=3)]

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import filterfalse
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Cell = float | str | None  # None is a missing value
+Row = tuple[int, Sequence[Any]]  # its number as the user sees it, and its cells
+MAX_ROWS, HEADER_WITHIN = 1_000_000, 50
 T = TypeVar("T")
 M = TypeVar("M")
 
@@ -21,13 +23,20 @@ def refusal(row: int, column: str, cause: object) -> ValueError:
     return ValueError(f"row {row}, column {column}: {cause}")
 
 
+def check_length(rows: int) -> None:
+    """Refuse a table with too many rows."""
+    if rows > MAX_ROWS:
+        raise ValueError(f"the table is over the limit of {MAX_ROWS:,} rows")
+
+
 @dataclass(frozen=True)
 class Table:
-    """Cells by upper-case column name, each row's number, and a text file's separator."""
+    """Cells by upper-case column name, each row's number, a file's separator, and any units."""
 
     columns: dict[str, list[Cell]]
     rows: list[int]
     separator: str = ""
+    units: dict[str, str] = field(default_factory=dict)
 
     def read(self, column: str, parse: Callable[[float | str], T], missing: M) -> list[T | M]:
         """Parse each distinct cell of a column once; an absent column is all `missing`."""

@@ -18,6 +18,7 @@ def test_estimates_and_a_censored_level_enters_the_log_score_alone():
     columns = {"Below limit": [False, False, False, True], "Log score": [-1, -2, -3, -6]}
     scores = pk.score_forecasts(table(list("aabc"), [11, 9, 13, 99], **columns))
     expected = {"Bias": 1, "RMSE": (11 / 3) ** 0.5, "Log score": -3, "Coverage": 2 / 3, "Width": 4}
+    expected |= {"Relative bias": 0.1, "Relative RMSE": (0.11 / 3) ** 0.5}
     assert scores["Estimate"].droplevel("Method").to_dict() == approx(expected)
 
 

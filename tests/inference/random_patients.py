@@ -83,6 +83,11 @@ def random_case(seed):
     return Case(model, pk.Patient(doses, levels), true_eta, outliers)
 
 
+def fit(case, **options):
+    """Fit a case. Only one with outliers may go ahead although the model can't explain it."""
+    return pk.fit(case.model, case.patient, allow_conflict=case.outliers, **options)
+
+
 def exercise(posterior):
     """Use a posterior in every way, and demand finite, ordered results."""
     times = [0, 0.3, 12, 100]
@@ -101,6 +106,6 @@ def gaps_in_sds(posterior, reference):
     return [
         (summary(posterior, name).mean() - summary(reference, name).mean())
         / summary(reference, name).std()
-        for name in posterior.factors
+        for name in posterior.model.random_effects
         for summary in (pk.Posterior.eta, pk.Posterior.parameter)
     ]

@@ -20,7 +20,7 @@ from tests.inference.test_fitting import (
 
 
 def flagged(model, patient):
-    checks = pk.diagnose(pk.fit(model, patient)).checks
+    checks = pk.diagnose(pk.fit(model, patient, allow_conflict=True)).checks
     return [name.split(" (")[0] for name in checks.index[checks["Verdict"] != "fine"]]
 
 
@@ -41,7 +41,7 @@ def test_values_match_the_conjugate_formulas():
 
 def test_levels_that_disagree():
     patient = PATIENT.with_levels([pk.Level(1, 20), pk.Level(1.1, 4)])
-    assert flagged(CONJUGATE, patient) == ["Worst level"]
+    assert flagged(CONJUGATE, patient) == ["Worst level", "Levels this surprising"]
 
 
 def test_a_patient_far_from_the_prior():

@@ -8,8 +8,7 @@ import pytest
 from scipy import stats
 
 import pkexamples as pk
-from pkexamples.inference import importance
-from pkexamples.inference.weights import thin
+from pkexamples.inference import importance, tempering
 from tests.inference.exact_cases import load
 
 # With only F uncertain and lognormal error, log F has a normal posterior.
@@ -115,7 +114,7 @@ def test_new_ridges_and_distant_patients_against_quadrature(seed):
     mass = np.exp(cost.min() - cost)
     mass /= mass.sum()
 
-    posterior = pk.fit(model, patient)
+    posterior = pk.fit(model, patient, allow_conflict=True)  # some are absurdly far from typical
     for name, values in [("CL", clearance), ("V", volume)]:
         mean = (mass * values).sum()
         sd = (mass * (values - mean) ** 2).sum() ** 0.5
@@ -140,7 +139,8 @@ def test_a_mode_far_beyond_a_plateau_is_found():
     model = bolus_model({"CL": 0.2}, pk.NormalError(additive_sd=0.1))
     patient = pk.Patient([pk.Dose(0, 500)], [pk.Level(150, 6.0)])
     implied = 30 * np.log(500 / 30 / 6) / 150
-    assert pk.fit(model, patient).parameter("CL").median() == pytest.approx(implied, rel=0.01)
+    posterior = pk.fit(model, patient, allow_conflict=True)
+    assert posterior.parameter("CL").median() == pytest.approx(implied, rel=0.01)
 
 
 @pytest.mark.parametrize("method", [pk.fit, lambda *args: pk.find_map(*args, scale="log")])
@@ -158,7 +158,8 @@ def needle():
 
 
 def test_an_untrustworthy_posterior_is_refused(monkeypatch):
-    monkeypatch.setattr(importance, "EFFORT", (1, 1))  # the same end, sooner
+    monkeypatch.setattr(importance, "EFFORT", (1,))
+    monkeypatch.setattr(tempering, "MAX_STAGES", 1)  # too few to get there
     with pytest.raises(pk.FitError, match="can't be trusted"):
         pk.fit(*needle())
 
@@ -168,16 +169,6 @@ def test_a_hard_posterior_gets_more_effort():
     sampling = pk.fit(replace(model, error=pk.LognormalError(0.1)), patient).sampling
     assert sampling.draws > 8192
     assert sampling.monte_carlo_error < 0.01
-
-
-def test_thinning_keeps_the_mean():
-    rng = np.random.default_rng(0)
-    values = np.sort(rng.normal(size=100_000))
-    weights = np.exp(values) / np.exp(values).sum()
-    kept, shares = thin(weights, 10_000)
-    assert len(kept) <= 10_000
-    assert shares.sum() == pytest.approx(1)
-    assert values[kept] @ shares == pytest.approx(values @ weights, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -200,8 +191,7 @@ def test_a_posterior_can_be_sent_to_another_process():
     assert copy.auc(0, 24).mean() == posterior.auc(0, 24).mean()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_thin_curved_sheet_is_fitted_and_not_refused(seed):
+def test_a_thin_curved_sheet_is_fitted_and_not_refused():
     """F only shifts the log level, so it integrates out, and plain prior draws give the answer."""
     variances, log_sd, level = {"CL": 0.8, "V": 0.8, "ka": 0.8, "F": 0.6}, 0.001, 3.0
     model = pk.PopulationModel(
@@ -210,7 +200,7 @@ def test_a_thin_curved_sheet_is_fitted_and_not_refused(seed):
         variances=variances,
         error=pk.LognormalError(log_sd),
     )
-    posterior = pk.fit(model, pk.Patient([pk.Dose(0, 500)], [pk.Level(12, level)]), seed=seed)
+    posterior = pk.fit(model, pk.Patient([pk.Dose(0, 500)], [pk.Level(12, level)]))
 
     eta = np.random.default_rng(0).normal(0, np.sqrt(0.8), (3, 1_000_000))
     cl, v, ka = np.array([[4], [30], [1]]) * np.exp(eta)

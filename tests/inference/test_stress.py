@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-import pkexamples as pk
-from tests.inference.random_patients import exercise, gaps_in_sds, random_case
+from tests.inference.random_patients import exercise, fit, gaps_in_sds, random_case
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -16,7 +15,7 @@ def test_random_patients_fit_and_their_true_parameters_rank_uniformly():
     ranks = []
     for seed in range(100):
         case = random_case(seed)
-        posterior = pk.fit(case.model, case.patient, seed=seed)
+        posterior = fit(case, seed=seed)
         exercise(posterior)
         if not case.outliers:
             name = case.model.random_effects[0]
@@ -28,7 +27,7 @@ def test_reported_error_covers_the_spread_between_seeds():
     ratios = []
     for seed in range(100, 120):
         case = random_case(seed)
-        first, second = (pk.fit(case.model, case.patient, seed=seed) for seed in (0, 1))
+        first, second = (fit(case, seed=seed) for seed in (0, 1))
         error = np.hypot(first.sampling.monte_carlo_error, second.sampling.monte_carlo_error)
         ratios += [gap / error for gap in gaps_in_sds(first, second)]
     assert np.sqrt(np.mean(np.square(ratios))) < 1
@@ -38,14 +37,14 @@ def test_reported_error_covers_the_spread_between_seeds():
 @pytest.mark.parametrize("seed", [137, 158])
 def test_far_fetched_lags_and_durations_at_steady_state_do_no_harm(seed):
     case = random_case(seed)
-    exercise(pk.fit(case.model, case.patient, seed=seed))
+    exercise(fit(case, seed=seed))
 
 
 def test_the_most_draws_need_little_memory_even_when_levels_fit_badly():
     case = random_case(1)  # five or more effects and an outlier, so the search is at its widest
     tracemalloc.start()
     try:
-        pk.fit(case.model, case.patient, draws=2**18)
+        fit(case, draws=2**18)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

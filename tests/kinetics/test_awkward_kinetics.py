@@ -41,7 +41,7 @@ def test_ka_at_or_near_a_disposition_rate(disposition, rate, gap):
         pk.Dose(3, 100),
         pk.Dose(30, 50, interval=24, steady_state=True),
     ]
-    times = [0.5, 3.001, 7, 20, 31]
+    times = [0.5, 3.001, 7, 20, 31]  # the dose at 3 h is what the levels before 30 h follow
     concentrations, areas = integrate(pk.Patient(doses), lambda _: parameters, times)
     posterior = certain(parameters, doses)
     np.testing.assert_allclose(posterior.concentration(times).mean(), concentrations, rtol=1e-7)

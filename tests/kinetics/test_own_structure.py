@@ -34,7 +34,7 @@ def test_comparing_regimens_needs_a_window():
     table = pk.compare_regimens(best, regimens, target=(50, 100), window=(0, 200))
     assert table["Plug-in AUC"].item() == pytest.approx(300 / 4)
     with pytest.raises(ValueError, match="window is needed"):
-        pk.compare_regimens(best, regimens, target=(50, 100))
+        pk.compare_regimens(best, pk.Dose(0, 100, interval=8), target=(50, 100))
 
 
 def test_saturable_elimination_against_a_grid():

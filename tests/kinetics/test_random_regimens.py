@@ -1,73 +1,95 @@
-"""The closed forms against `solve_ivp`, on seeded random charts."""
+"""Every structure against `solve_ivp`, on seeded random charts."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import pkexamples as pk
-from tests.kinetics.ode import integrate
+from tests.kinetics.ode import as_equations, defined, integrate
 
-RANGES = {"CL": (4, 10), "V": (10, 30), "Q": (4, 10), "V2": (10, 30)}
-OPTIONAL = {"ka": (0.2, 2), "lag": (0.1, 16), "F": (0.3, 1.3)}
+pytestmark = pytest.mark.filterwarnings("error")
+RANGES = {"CL": (4, 10), "V": (10, 30), "Q": (4, 10), "V2": (10, 30), "Q2": (2, 6), "V3": (5, 30)}
+OPTIONAL = {"ka": (0.2, 2), "lag": (0.1, 16), "F": (0.3, 1.3), "D": (0.5, 14)}
+SATURABLE = {"Vmax": (10, 40), "Km": (0.5, 8)}
+BUILT_IN = [pk.one_compartment, pk.two_compartment, pk.three_compartment]
 
 
-def random_dose(rng, oral, crowded=False):
+def random_dose(rng, names, crowded=False):
+    duration = rng.choice([0, 0, rng.uniform(0.2, 3), rng.uniform(5, 25)])
     return pk.Dose(
         rng.uniform(0, 40),
         rng.uniform(50, 500),
-        duration=rng.choice([0, 0, rng.uniform(0.2, 3), rng.uniform(5, 25)]),
+        duration=duration,
         interval=rng.uniform(1, 2) if crowded else rng.uniform(8, 20),
         count=rng.integers(20, 40) if crowded else rng.integers(1, 5),
         steady_state=rng.random() < 0.2,
-        compartment="central" if oral and rng.random() < 0.3 else None,
+        compartment="central" if "ka" in names and rng.random() < 0.3 else None,
+        keeps_rate=duration > 0 and rng.random() < 0.5,
+        modelled_duration=not duration and "D" in names and rng.random() < 0.5,
     )
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_concentrations_and_areas(seed):
-    rng, crowded = np.random.default_rng(seed), seed >= 32  # more doses than a step holds
-    ranges = dict(list(RANGES.items())[: 4 if seed % 2 else 2])
+def compare(seed, kind, tolerance, floor):
+    rng, peripheral = np.random.default_rng(seed), seed % 3
+    ranges = dict(list(RANGES.items())[: 2 + 2 * peripheral])
     ranges |= {name: ends for name, ends in OPTIONAL.items() if rng.random() < 0.6}
+    ranges |= SATURABLE if kind != "linear" else {}
     # Each parameter is its own covariate, so that all of them change in time.
     switches = np.sort(rng.uniform(0, 60, rng.integers(0, 4)))
     periods = [{n: rng.uniform(*ends) for n, ends in ranges.items()} for _ in [0, *switches]]
     patient = pk.Patient(
-        doses=[random_dose(rng, "ka" in ranges, crowded) for _ in range(rng.integers(1, 5))],
+        doses=[random_dose(rng, ranges, crowded=seed >= 32) for _ in range(rng.integers(1, 5))],
         covariates=periods[0],
         changes=list(map(pk.CovariateChange, switches, periods[1:])),
         resets=[pk.Reset(time) for time in rng.uniform(0, 70, rng.choice([0, 0, 1, 2]))],
     )
     model = pk.PopulationModel(
-        structure=pk.two_compartment if seed % 2 else pk.one_compartment,
+        structure=as_equations(ranges) if kind == "own" else BUILT_IN[peripheral],
         typical=lambda covariates: {name: covariates[name] for name in ranges},
-        variances={},
+        variances=dict.fromkeys(ranges, 0.04),
         error=pk.LognormalError(0.1),
     )
-    factors = {name: rng.uniform(0.7, 1.4, 2) for name in ranges}
-    posterior = replace(pk.fit(model, patient), factors=factors, weights=np.full(2, 0.5))
-    times = rng.uniform(0, 80, 10)  # in no order
-    starts, ends = np.sort(times)[[0, 2, 4]], np.sort(times)[[9, 7, 5]]
+    scores = rng.uniform(-1.5, 1.5, (len(ranges), 2))
+    posterior = pk.Posterior(model.kinetics(patient).sets(scores, (), None), [0.5, 0.5], None)
+    times = np.sort(rng.uniform(0, 80, 12))
+    known = [defined(patient, time, time) for time in times]
+    whole = [defined(patient, start, end) for start, end in pairwise(times)]
+    assert sum(whole) >= 2
+    shuffled = rng.permutation(len(times))
+    ours = posterior.concentration(times[shuffled]).values[np.argsort(shuffled)]
+    our_areas = posterior.auc(times[:-1], times[1:]).values
 
     for draw in range(2):
 
-        def parameters_at(time, draw=draw):
+        def parameters_at(time, factors=np.exp(0.2 * scores[:, draw])):  # noqa: B008
             typical = periods[np.searchsorted(switches, time)]
-            return {name: typical[name] * factors[name][draw] for name in ranges}
+            return dict(zip(typical, np.array([*typical.values()]) * factors, strict=True))
 
         concentrations, cumulative = integrate(patient, parameters_at, times)
-        areas = np.sort(cumulative)[[9, 7, 5]] - np.sort(cumulative)[[0, 2, 4]]
-        ours = posterior.concentration(times).values[:, draw]
-        np.testing.assert_allclose(ours, concentrations, rtol=1e-6, atol=1e-9)
-        ours = posterior.auc(starts, ends).values[:, draw]
-        np.testing.assert_allclose(ours, areas, rtol=1e-6, atol=1e-9)
+        np.testing.assert_allclose(ours[known, draw], concentrations[known], tolerance, floor)
+        areas = np.diff(cumulative)[whole]
+        np.testing.assert_allclose(our_areas[whole, draw], areas, tolerance, 10 * floor)
         # The answer at one time doesn't depend on which others are asked for.
-        alone = posterior.concentration(times[0]).values[draw]
-        assert alone == pytest.approx(concentrations[0], rel=1e-6, abs=1e-9)
+        alone = posterior.concentration(times[-1]).values[draw]
+        assert alone == pytest.approx(concentrations[-1], rel=tolerance, abs=floor)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_closed_forms(seed):
+    compare(seed, "linear", tolerance=1e-6, floor=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("kind", ["saturable", "own"])
+def test_differential_equations(seed, kind):
+    compare(seed, kind, tolerance=1e-4, floor=1e-7)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_events_that_coincide(seed):
+@pytest.mark.parametrize(("solved", "tolerance"), [("closed", 1e-6), ("numerically", 1e-4)])
+def test_events_that_coincide(seed, solved, tolerance):
     """On a 6 h grid, doses, lags, infusions, resets, changes and windows all meet."""
     rng = np.random.default_rng(seed)
 
@@ -78,18 +100,13 @@ def test_events_that_coincide(seed):
     fixed |= ({"ka": 0.7} if seed % 2 else {}) | ({"Q": 8, "V2": 15} if seed % 3 else {})
     switch = on_grid(0, 6)
     doses = [
-        replace(
-            random_dose(rng, "ka" in fixed),
-            time=time,
-            duration=on_grid(0, 2),
-            interval=on_grid(1, 2),
-        )
+        replace(random_dose(rng, fixed), time=time, duration=on_grid(0, 2), interval=on_grid(1, 2))
         for time in 6.0 * rng.choice(6, 3, replace=False)
     ]
     resets = [pk.Reset(on_grid(0, 12))]
     patient = pk.Patient(doses, [], {"CL": 6}, [pk.CovariateChange(switch, {"CL": 9})], resets)
     model = pk.PopulationModel(
-        structure=pk.two_compartment if "Q" in fixed else pk.one_compartment,
+        structure=BUILT_IN["Q" in fixed] if solved == "closed" else as_equations(fixed),
         typical=lambda covariates: fixed | {"CL": covariates["CL"]},
         variances={},
         error=pk.LognormalError(0.1),
@@ -99,6 +116,11 @@ def test_events_that_coincide(seed):
         patient, lambda time: fixed | {"CL": 6 if time <= switch else 9}, times
     )
     ours = pk.find_map(model, patient, scale="log")
-    between = ours.concentration(times)[1::2]
-    np.testing.assert_allclose(between, concentrations[1::2], rtol=1e-6, atol=1e-9)
-    np.testing.assert_allclose(ours.auc(times[:-1], times[1:]), np.diff(areas), 1e-6, 1e-8)
+    known = [time % 6 > 0 and defined(patient, time, time) for time in times]
+    np.testing.assert_allclose(
+        ours.concentration(times)[known], concentrations[known], tolerance, 1e-9
+    )
+    whole = [defined(patient, start + 1e-6, end - 1e-6) for start, end in pairwise(times)]
+    np.testing.assert_allclose(
+        ours.auc(times[:-1], times[1:])[whole], np.diff(areas)[whole], tolerance, 1e-8
+    )

@@ -11,7 +11,7 @@ import pytest
 from openpyxl import Workbook
 
 from pkexamples.patient import Dose, Level, Patient
-from pkexamples.records import read_patients, sources
+from pkexamples.records import read_patients, sources, table
 
 DATA = Path(__file__).parents[2] / "book" / "data"
 CLEAN = "ID,TIME,AMT,DV,WT\n17,0,1500,,70.5\n17,1.5,,1.779,70.5\n17,60,,<0.5,70.5\n"
@@ -114,9 +114,9 @@ def test_refused_sources(source, message):
         read_patients(source)
 
 
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_BYTES"])
-def test_limits(limit, monkeypatch):
-    monkeypatch.setattr(sources, limit, 2)
+@pytest.mark.parametrize(("module", "limit"), [(table, "MAX_ROWS"), (sources, "MAX_BYTES")])
+def test_limits(module, limit, monkeypatch):
+    monkeypatch.setattr(module, limit, 2)
     with pytest.raises(ValueError, match="over the limit"):
         read_patients(io.StringIO(CLEAN))
 

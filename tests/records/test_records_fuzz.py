@@ -83,7 +83,13 @@ def test_any_bytes(start, rest):
 
 
 @fuzz
-@given(st.lists(st.tuples(st.floats(0, 1e4), st.floats(1e-9, 1e9), st.booleans()), min_size=1))
+@given(
+    st.lists(
+        st.tuples(st.floats(0, 1e4), st.floats(1e-9, 1e9), st.booleans()),
+        min_size=1,
+        unique_by=lambda row: round(row[0], 6),
+    )
+)
 def test_every_valid_row_comes_back(rows):
     lines = [f"{time},{size}," if dose else f"{time},,{size}" for time, size, dose in rows]
     patient = read_patients(io.StringIO("\n".join(["TIME,AMT,DV", *lines])))["1"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pkexamples.patient import CovariateChange, Dose, Level, Patient, Reset, chart_order
+from pkexamples.patient import CovariateMeasurement, Dose, Level, Patient, Reset
 
 
 def test_every_nonmem_item(read):
@@ -16,7 +16,17 @@ def test_every_nonmem_item(read):
         "|5,60,4,200,0,0,0,0,1,1,0"
         "|5,99,0,0,0,0,0,0,0,0,< 0.5"
     )
-    run = Dose(0, 100, duration=2, interval=12, count=4, steady_state=True, compartment=2, row=2)
+    run = Dose(
+        0,
+        100,
+        duration=2,
+        interval=12,
+        count=4,
+        steady_state=True,
+        compartment=2,
+        keeps_rate=True,
+        row=2,
+    )
     assert patients == {
         "5": Patient(
             doses=[run, Dose(60, 200, compartment=1, row=7)],
@@ -34,7 +44,7 @@ def test_zero_is_a_placeholder_on_a_dose_and_a_level_elsewhere(read):
 
 def test_time_order_then_file_order(read):
     patient = read("TIME,AMT,DV|12,,8|12,100,|12,,30|0,100,")["1"]
-    events = sorted([*patient.doses, *patient.levels], key=chart_order)
+    events = sorted([*patient.doses, *patient.levels], key=lambda event: event.moment)
     assert [event.row for event in events] == [5, 2, 3, 4]
 
 
@@ -45,19 +55,22 @@ def test_rows_are_lines_of_the_file(read):
 
 def test_ids(read):
     ids = ["17", "007", "7", "17.0", "1.7000E+01", "1.10", "1.1", "12E3", "a"]
-    patients = read("ID,TIME,AMT,DV|" + "|".join(f"{key},0,1," for key in ids))
+    patients = read("ID,TIME,AMT,DV|" + "|".join(f"{key},{n},1," for n, key in enumerate(ids)))
     assert list(patients) == ["17", "007", "7", "1.10", "1.1", "12E3", "a"]
     assert len(patients["17"].doses) == 3
 
 
-def test_a_change_is_dated_at_the_patients_previous_record(read):
+def test_covariates_are_measurements_at_their_own_times(read):
     patients = read(
         "ID,TIME,AMT,DV,wt,Sex,CRCL,HD|1,0,,0,70,,,|1,0,100,,,F,,FALSE|2,3,100,,50,,,"
         "|1,6,,4,70,,,|1,12,,,72,,80,|1,18,,2,,F,,"
     )
     assert patients["1"].covariates == {"WT": 70, "SEX": "F", "HD": 0}
-    change = CovariateChange(6, {"WT": 72, "CRCL": 80}, row=5, source_row=6)
-    assert patients["1"].changes == (change,)
+    assert patients["1"].changes == (
+        CovariateMeasurement(0, {"WT": 70}, row=2),
+        CovariateMeasurement(6, {"WT": 70}, row=5),
+        CovariateMeasurement(12, {"WT": 72, "CRCL": 80}, row=6),
+    )
     assert patients["2"].covariates == {"WT": 50}
 
 
@@ -98,11 +111,10 @@ def test_columns_that_change_nothing_are_accepted(read):
         ("TIME,AMT,DV,EVID|0,100,,0", "row 2, column AMT: .*not a dose"),
         ("TIME,AMT,DV,EVID|0,,,1", "row 2, column AMT: .*no amount"),
         ("TIME,AMT,DV,DUR|0,,0,1", "row 2, column AMT: .*no amount"),
-        ("TIME,AMT,DV|0,100,|4,.,.", "row 3, column DV: .*no dose, level or covariate"),
         ("TIME,AMT,DV,MDV|0,,,0", "row 2, column DV: .*MDV is 0"),
         ("TIME,AMT,VANC|0,100,|4,,12", "row 3, column DV: .*no column is named DV"),
         ("TIME,AMT,DV|0,-100,", "row 2, column AMT: .*negative"),
-        ("TIME,AMT,DV,RATE|0,100,,-2", "row 2, column RATE: .*negative"),
+        ("TIME,AMT,DV,RATE|0,100,,-1", "row 2, column RATE: .*negative"),
         ("TIME,AMT,DV,RATE,EVID|0,0,,5,1", "row 2, column RATE: .*no end"),
         ("TIME,AMT,DV,RATE,DUR|0,100,,50,1", "row 2, column DUR: .*disagrees"),
         ("TIME,AMT,DV,SS,II|0,100,,2,12", "row 2, column SS: 2 is not supported"),
@@ -130,26 +142,28 @@ def test_columns_that_change_nothing_are_accepted(read):
         ("TIME,AMT,DV|08:00,1,", "row 2, column TIME: .*no date"),
         ("TIME,AMT,DV|0830,1,", "row 2, column TIME: .*no date"),
         ("TIME,AMT,DV|2025-03-04,1,", "row 2, column TIME: .*time of day"),
-        ("TIME,AMT,DV|2025-02-30 08:00,1,", "row 2, column TIME: .*no ISO date"),
+        ("TIME,AMT,DV|2025-02-30 08:00,1,", "row 2, column TIME: .*no date and time"),
         ("TIME,AMT,DV|2025-03-04 00:00,1,|2025-03-05 00:00,,1", "column TIME: .*no time of day"),
         ("TIME,AMT,DV|45726.33,1,", "row 2, column TIME: .*day number"),
         ("TIME,AMT,DV|2025-03-04 08:00,1,|5,,1", "row 3, column TIME: .*hours"),
         ("TIME,AMT,DV|2025-03-04 08:00,1,|2025-03-04 09:00Z,,1", "row 3, column TIME: .*zone"),
         ("DATE,TIME,AMT,DV|2025-03-04,8,1,", "row 2, column DATE"),
-        ("DATE,TIME,AMT,DV|03/04/2025,08:00,1,", "row 2, column DATE: .*day/month"),
+        ("DATE,TIME,AMT,DV|03/04/2025,08:00,1,", "row 2, column TIME: .*dates="),
         ("TIME,AMT,DV,EVID|0,1,,4|9,,2,0|0,1,,4|8,,2,0", "row 4, column TIME: .*goes back"),
         ("TIME,AMT,DV,EVID|0,1,,1|24,,,3|0,1,,1", "row 4, column TIME: .*goes back"),
-        ("TIME,AMT,DV,OCC|0,1,,1|9,,2,1|0,1,,2", "row 3, column OCC: .*overlap"),
+        ("TIME,AMT,DV,OCC|0,1,,1|9,,2,1|0,1,,2", "row 4, column OCC: .*overlap"),
         ("ID,TIME,AMT,DV|1,0,1,|,2,,3", "row 3, column ID: .*missing"),
         ("ID,TIME,AMT,DV|1.23457E+11,0,1,", "row 2, column ID: .*lost digits"),
         ("ID,TIME,AMT,DV|1,0,1,|Total,0,1,", "row 3, column ID: .*summary"),
-        ("ID,TIME,AMT,DV|1,0,1,|#1,2,,3", "row 3, column ID: .*comment"),
+        ("NOTE,TIME,AMT,DV|,0,1,|#2 late,2,1,", "row 3, column NOTE: .*comment"),
+        ("TIME,AMT,DV|0,1,|#REF!,1,", "row 3, column TIME: .*spreadsheet's error"),
         ("C,TIME,AMT,DV|.,0,1,|C,2,,3", "row 3, column C: .*delete"),
-        ("TIME,AMT,DV,CENS|0,1,,0|2,,3,1", "row 3, column CENS: .*<0.5"),
+        ("TIME,AMT,DV,CENS|0,1,,0|2,,3,-1", "row 3, column CENS: .*not supported"),
+        ("TIME,AMT,DV,BLQ|0,1,,0|2,,0,1", "row 3, column DV: .*limit"),
         ("TIME,AMT,DV,LLOQ|0,1,,0.5|2,,0.25,", "row 3, column DV: .*write <0.5"),
         ("TIME,AMT,DV,DVID|1,,3,1|2,,90,2", "row 3, column DVID: .*one kind"),
         ("TIME,AMT,DV,TINF|0,1,,2", "column TINF: .*name it DUR"),
-        ("TIME,AMT,DV,DUR (min)|0,1,,60", r"column DUR \(MIN\): .*name it DUR"),
+        ("TIME,AMT,DV,DUR (min)|0,1,,60", "column DUR is in min"),
         ("TIME,DOSE,DV|0,100,0", "column DOSE: .*name it AMT"),
         ("SUBJECT,TIME,AMT,DV|1,0,1,|2,0,1,", "column SUBJECT: .*name it ID"),
         ("STUDY_ID,TIME,AMT,DV|1,0,1,|2,0,1,", "column STUDY_ID: .*name it ID"),

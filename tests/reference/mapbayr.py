@@ -22,6 +22,7 @@ def study_model(run, error=PROPORTIONAL):
         typical=with_covariates if run == "301" else varying | fixed,
         variances=dict.fromkeys(varying, 2.0 if run == "513" else 0.2),
         error=error,
+        covariate_rule="backward",
     )
 
 

@@ -39,7 +39,8 @@ def test_run_513_subject_3_has_both_modes(reference, within):
     model, patients = model_and_patients(reference, "513")
     errors = {}
     for seed in range(3):
-        posterior = pk.fit(model, patients["3"], seed=seed)
+        # These levels were simulated with a variance of 0.05, which Monolix took for an SD.
+        posterior = pk.fit(model, patients["3"], seed=seed, allow_conflict=True)
         errors[seed] = abs(posterior.derived(lambda p: p["ka"] < p["CL"] / p["V"]).mean() - 0.67)
     within("Monolix 513 subject 3, mass at ka < k", errors, 0.03, cases=3)
     best = pk.find_map(model, patients["3"], scale="log")

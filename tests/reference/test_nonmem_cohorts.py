@@ -1,5 +1,7 @@
 """MAP estimates and plug-in forecasts against NONMEM's, with the published models."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -58,11 +60,11 @@ def test_vancomycin_forecasts(reference, within):
     records = pd.read_csv(reference / "vanco_proseval/records.csv")
     patients = pk.read_patients(records.assign(CRCL=records["CRCL"] * 1000 / 60))  # from L/h
     expected = pd.read_csv(reference / "vanco_proseval/expected_proseval.csv")
-    errors = {}
+    model, errors = replace(pk.published.vancomycin(), covariate_rule="backward"), {}
     for (subject, known), block in expected[expected["EVID"] != 1].groupby(["ID", "OBS"]):
         patient = patients[f"{subject:.0f}"]
         earlier = patient.with_levels(patient.levels[:known])
-        best = pk.find_map(pk.published.vancomycin(), earlier, scale="log")
+        best = pk.find_map(model, earlier, scale="log")
         errors[subject, known] = np.abs(best.concentration(block["TIME"]) / block["IPRED"] - 1)
     within("vancomycin, relative", errors, 1e-3, cases=50)
 

@@ -18,6 +18,7 @@ def relative_errors(chart, typical):
         structure=pk.one_compartment,
         typical=typical,
         variances={},
+        covariate_rule="backward",
         error=pk.NormalError(additive_sd=1e6),
     )
     ours, nonmem = pk.find_map(model, patient, scale="log").fitted(), chart["NM_CP"][sampled]

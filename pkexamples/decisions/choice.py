@@ -1,0 +1,246 @@
+"""Search the practical regimens for the one with the lowest expected loss."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pkexamples.decisions.comparison import row
+from pkexamples.decisions.regimens import Window, charted_regimen, describe, doses_add_up, exposures
+from pkexamples.decisions.targets import Aim, Loss, Target, name_of
+from pkexamples.display import Output, Shown, table
+from pkexamples.display.numbers import percent
+from pkexamples.distributions import Draws
+from pkexamples.patient import Dose
+from pkexamples.posterior import Posterior
+from pkexamples.validation import finite, instance, number, ordered_pair, positive
+
+Doses = tuple[Dose, ...]
+MAX_REGIMENS = 5000
+MAX_HELD = 14  # doses, while waiting for a level that is too high to fall
+HELD_IN_WINDOW = 3
+# Where each regimen needs a solution of its own, a few draws pick the finalists for all to judge.
+SCREENING_DRAWS, FINALISTS = 256, 6
+SHOWN = 6  # rows of the table in a notebook
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice(Shown):
+    """The result of `choose_regimen`. It shows as a verdict and the best few regimens.
+
+    Attributes
+    ----------
+    regimen : list of Dose or None
+        The best acceptable regimen, or None if there is none. It opens with a dose of zero if
+        doses are to be held first. Pass it to `Posterior.exposure` with a window to see its course.
+    acceptable : bool
+        Whether any regimen reached the probability that was asked for.
+    at_edge : bool
+        Whether the best, or the nearest, has the smallest or the largest dose that was searched.
+    held : int
+        How many doses to hold before it starts.
+    table : DataFrame
+        As from `compare_regimens`, the best first. For a saturable drug it has the finalists.
+    candidates : list
+        The regimen of each row, as `value_of_level` takes them.
+    verdict : str
+        The result in words.
+    """
+
+    regimen: list[Dose] | None
+    acceptable: bool
+    at_edge: bool
+    held: int
+    table: pd.DataFrame
+    candidates: list[Doses]
+    verdict: str
+
+    def _parts(self) -> list[str | Output]:
+        wanted = [name for name in self.table if name.startswith(("Regimen", "Median"))]
+        shown = self.table[[*wanted, "P(within)", "Expected loss"]].head(SHOWN)
+        medians = {
+            name: 0 if shown[name].max() > 100 else 1 + (shown[name].max() < 5)
+            for name in wanted[1:]
+        }
+        return [self.verdict, table(shown, medians)]
+
+
+def choose_regimen(
+    posterior: Posterior,
+    *,
+    target: Target,
+    step: float,
+    limits: tuple[float, float],
+    intervals: Sequence[float],
+    like: Dose | None = None,
+    loss: Loss | None = None,
+    window: Window = None,
+    acceptable: float = 0.5,
+) -> Choice:
+    """Find the practical regimen with the lowest expected loss, or say that none is acceptable.
+
+    Holding doses is considered too. Over a window, each regimen is also tried after a pause, and
+    so is no drug at all. At steady state a pause leaves no trace, so the best regimen is held
+    back for as long as starting it would probably overshoot the target.
+
+    Parameters
+    ----------
+    posterior : Posterior
+        What is known of the patient.
+    target : (float, float) or dict
+        As for `compare_regimens`.
+    step : float
+        Every dose is a whole multiple of this, in mg.
+    limits : (float, float)
+        The smallest and the largest dose, in mg.
+    intervals : list of float
+        The intervals allowed, in h.
+    like : Dose, optional
+        Gives the time of the first dose, the duration and the route. By default, they are those
+        of `charted_regimen`. Among equally good regimens, the one nearest its interval wins.
+    loss : function, optional
+        As for `compare_regimens`. By default, missing any part of the target costs one.
+    window : (float, float), optional
+        As for `compare_regimens`.
+    acceptable : float
+        The least probability of meeting the whole target for a regimen to be acceptable.
+
+    Returns
+    -------
+    Choice
+
+    Raises
+    ------
+    ValueError
+        If no dose fits the step and the limits, or there are over 5,000 regimens.
+
+    Examples
+    --------
+    >>> posterior = pk.worked_examples.three_clearances()
+    >>> options = {"step": 250, "limits": (250, 2000), "intervals": [12]}
+    >>> choice = pk.choose_regimen(posterior, target=(400, 600), **options)
+    >>> choice.regimen[-1].amount
+    1000.0
+    """
+    instance("posterior", posterior, Posterior)
+    if not 0 <= number("acceptable", acceptable) <= 1:
+        raise ValueError(f"acceptable is a probability (0.5 for 50%), not {acceptable}")
+    like = charted_regimen(posterior.patient) if like is None else like
+    instance("like", like, Dose)
+    aim, amounts = Aim(target, loss), _amounts(step, limits)
+    options = list(_options(like, amounts, intervals, window))
+    if not doses_add_up(posterior) and len(options) > FINALISTS:
+        screened = _ranked(
+            posterior._thinned(SCREENING_DRAWS), aim, options, window, like, acceptable
+        )
+        options = [options[index] for index in screened.index[:FINALISTS]]
+    frame = _ranked(posterior, aim, options, window, like, acceptable)
+    options, best = [options[index] for index in frame.index], frame.iloc[0]
+    regimen, good = options[0], bool(best["P(within)"] >= acceptable)
+    held = round((regimen[-1].time - like.time) / (regimen[-1].interval or 1))
+    if window is None:
+        held = _doses_to_hold(posterior, aim, regimen[-1], best)
+        regimen = _after_pause(regimen[-1], held)
+    edge = {amounts[0]: "smallest", amounts[-1]: "largest"}.get(best["Dose"], "")
+    verdict = _verdict(aim.describe(posterior.unit), best, good, acceptable, held, regimen, edge)
+    frame = frame.reset_index(drop=True)
+    return Choice(list(regimen) if good else None, good, bool(edge), held, frame, options, verdict)
+
+
+def _amounts(step: float, limits: tuple[float, float]) -> list[float]:
+    step, (low, high) = positive("step", step), ordered_pair("limits", limits)
+    multiples = range(
+        max(1, math.ceil(round(low / step, 9))), math.floor(round(high / step, 9)) + 1
+    )
+    if not multiples or multiples.stop - multiples.start > MAX_REGIMENS:
+        raise ValueError(
+            f"limits must hold from 1 to {MAX_REGIMENS:,} multiples of step, {step:g} mg"
+        )
+    return [round(multiple * step, 9) for multiple in multiples]
+
+
+def _options(
+    like: Dose, amounts: list[float], intervals: Sequence[float], window: Window
+) -> Iterator[Doses]:
+    continuous = like.duration == like.interval
+    allowed = [positive("intervals", hours) for hours in np.unique(finite("intervals", intervals))]
+    allowed = [hours for hours in allowed if continuous or hours >= like.duration]
+    if not allowed or len(allowed) * len(amounts) > MAX_REGIMENS:
+        raise ValueError(
+            f"intervals must hold one as long as the infusion, and give at most {MAX_REGIMENS:,} regimens"
+        )
+    for hours in allowed:
+        duration = hours if continuous else like.duration
+        dose = replace(like, duration=duration, interval=hours, count=None, steady_state=False)
+        pauses = [
+            n
+            for n in range(HELD_IN_WINDOW + 1)
+            if not n or window and dose.time + n * hours < window[1]
+        ]
+        yield from (_after_pause(replace(dose, amount=mg), n) for n in pauses for mg in amounts)
+    if window:
+        yield (replace(dose, amount=0),)
+
+
+def _after_pause(dose: Dose, held: int) -> Doses:
+    later = replace(dose, time=dose.time + held * (dose.interval or 0))
+    return (Dose(dose.time, 0), later) if held else (dose,)
+
+
+def _ranked(
+    posterior: Posterior, aim: Aim, options: list[Doses], window: Window, like: Dose, least: float
+) -> pd.DataFrame:
+    """Return the regimens' table, the best first, indexed by their place among `options`."""
+    rows, ranks, named = [], [], Aim(aim.ranges, None)
+    for doses, exposure in zip(options, exposures(posterior, options, window), strict=True):
+        values = aim.measure(exposure)
+        risk = Draws(aim.losses(values), posterior.weights).mean()
+        rows.append(row(posterior, named, doses, values) | {"Expected loss": risk})
+        # Where every regimen misses, the losses tie, and the nearest miss is the one to show.
+        distance = posterior.weights @ aim.distance(values)
+        change = abs((doses[-1].interval or 0) - (like.interval or 24))
+        ranks.append(
+            (rows[-1]["P(within)"] < least, round(risk, 4), round(distance, 6), len(doses), change)
+        )
+    return pd.DataFrame(rows).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
+
+
+def _doses_to_hold(posterior: Posterior, aim: Aim, dose: Dose, steady: Any) -> int:
+    """Count the doses to skip until the first day's exposure is no longer probably too high."""
+    interval = dose.interval or 24
+    span = interval * math.ceil(24 / interval) if "auc" in aim.ranges else interval
+    some = posterior if doses_add_up(posterior) else posterior._thinned(4 * SCREENING_DRAWS)
+    for held in range(MAX_HELD):
+        start = dose.time + held * interval
+        values = aim.measure(some.exposure(_after_pause(dose, held), window=(start, start + span)))
+        values = {key: v * (24 / span if key == "auc" else 1) for key, v in values.items()}
+        if all(
+            some.weights @ (values[key] > high)
+            <= max(0.5, steady[f"P({name_of(key)} above)"] + 0.05)
+            for key, (_, high) in aim.ranges.items()
+        ):
+            return held
+    return MAX_HELD
+
+
+def _verdict(
+    aim: str, best: Any, good: bool, least: float, held: int, regimen: Doses, edge: str
+) -> str:
+    name, chance = describe(regimen[-1]), percent(best["P(within)"])
+    text = f"The best regimen is {name}. Its chance of meeting the target ({aim}) is {chance}."
+    if not good:
+        text = (
+            f"No regimen is acceptable: none has a {percent(least)} chance of meeting the target "
+            f"({aim}). The nearest, {name}, has {chance}."
+        )
+    if held:
+        count = "one dose" if held == 1 else f"{'at least ' * (held == MAX_HELD)}{held} doses"
+        text += (
+            f" Hold {count} first, until {regimen[-1].time:.4g} h, as there is too much drug now."
+        )
+    return text + f" Its dose is the {edge} that was searched, so a better may lie beyond." * bool(
+        edge
+    )

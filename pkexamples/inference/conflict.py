@@ -1,0 +1,81 @@
+r"""Tell whether any patient of the model could have given the levels.
+
+The misfit of a parameter set is :math:`\sum z^2 + \sum r^2`: the squared scores that say how
+unusual the set is, and the squared residuals of the levels, both in SDs. For a patient who
+follows the model, the least misfit is close to :math:`\chi^2` with as many degrees of freedom as
+there are levels, and exactly so if the model is linear in its scores.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from pkexamples.inference.weights import FitError
+from pkexamples.patient import locate
+from pkexamples.validation import Array
+
+if TYPE_CHECKING:
+    from pkexamples.inference.target import Target
+
+# One patient in a million may be refused by chance at the very most. The further factor of a
+# thousand allows for the curvature of real models, which makes the chi-squared approximate.
+REFUSED_BELOW = 1e-9
+
+
+class ConflictError(FitError):
+    """No patient of the model could plausibly have given these levels."""
+
+
+class Conflict(NamedTuple):
+    """The `chance` of levels this surprising under the model, and what to say of them."""
+
+    chance: float
+    message: str
+
+
+def find_conflict(target: "Target", points: Array, *, refuse: bool) -> Conflict:
+    """Judge the levels by the best of `points` (dimension, point).
+
+    Levels that are strictly impossible are refused, whatever `refuse` says.
+    """
+    if not target.levels:
+        return Conflict(1.0, "")
+    levels, likelihood, predicted = target.patient.levels, target.likelihood, target.predict(points)
+    residuals = likelihood.residuals(predicted).clip(-1e100, 1e100)
+    misfit = (points**2).sum(axis=0) + (residuals**2).sum(axis=0)
+    impossible = likelihood.impossible(predicted)
+    best = np.lexsort((misfit, (impossible | np.isinf(predicted)).sum(axis=0)))[0]
+    for index in np.flatnonzero(impossible[:, best]):
+        raise ConflictError(
+            f"{locate(levels[index], 'DV')} found drug when the model predicts none, which "
+            f"{target.model.error} can't explain; check its time, the doses and any lag"
+        )
+    for index in np.flatnonzero(np.isinf(predicted[:, best])):
+        raise ConflictError(
+            f"{locate(levels[index], 'DV')} follows a steady state that the model can't reach: "
+            "the doses exceed what the body can eliminate. Check them, and the model's units"
+        )
+    # One gross level among many good ones is judged on its own too.
+    alone = 2 * target.levels * ndtr(-np.abs(residuals[:, best]).max())
+    chance = min(float(chdtrc(target.levels, misfit[best])), float(alone))
+    usual = target.predict(0 * points[:, :1])
+    telling = (
+        residuals[:, best]
+        if target.levels > target.dimension
+        else likelihood.residuals(usual)[:, 0]
+    )
+    worst = np.abs(telling).argmax()
+    level, unit = levels[worst], target.model.concentration_unit
+    message = (
+        f"{locate(level, 'DV')} is {'<' if level.below_limit else ''}{level.value:g} {unit}, where a typical "
+        f"patient would have {usual[worst, 0]:.3g}. Check the units of doses (mg), levels ({unit}) "
+        "and durations (h), the decimal point, the sample's time, any missing doses, and whether "
+        "the sample came from the infusion line"
+    )
+    if refuse and chance < REFUSED_BELOW:
+        raise ConflictError(
+            f"the model can't explain the levels: {message}. To go ahead regardless, pass "
+            "allow_conflict=True"
+        )
+    return Conflict(chance, message)

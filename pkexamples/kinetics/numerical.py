@@ -1,0 +1,167 @@
+"""Solve a system of differential equations through a spell's doses, for many draws at once.
+
+Each draw sorts its own events, since lags and durations differ: the start and end of each dose,
+and the end of each step. All draws are then taken from one event to the next together.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pkexamples.kinetics.rosenbrock import Rates, advance, apply, inverted
+from pkexamples.kinetics.steps import SAME_TIME, Doses, Indices, Steps, Values, count_draws
+from pkexamples.validation import Array
+
+FIRST_STEP = 0.1  # h
+NEGLIGIBLE = 1e-12  # of the largest dose
+UNBOUNDED = 1e6  # doses in the body, beyond which a regimen has no steady state
+SETTLED, NUDGE, MAX_ROUNDS = 1e-5, 1e-4, 60  # for Newton's search for the steady state
+
+
+class System(NamedTuple):
+    """Equations for `count` compartments, and the rows that take doses and give levels."""
+
+    rates: Rates
+    count: int
+    depot: int | None
+    central: int
+    observed: int
+
+
+class Inputs(NamedTuple):
+    """Doses as the body takes them in, with the axes (dose, draw), and the row that they enter."""
+
+    row: int
+    infused: bool
+    step: Indices
+    start: Array
+    duration: Array
+    amount: Array
+
+
+def solve(system: System, steps: Steps, values: Values, area: bool) -> Array:
+    """Return the observed amount (mg) as each step ends, or its integral over each (mg·h)."""
+    groups, amounts = list(steps.doses), np.zeros((system.count, count_draws(values)))
+    if steps.steady and steps.steady.amount:
+        unfinished = steps.unfinished(values, system.depot is not None)
+        groups.append(steps.earlier(range(unfinished + 1)))
+        first = {name: rows[:1] for name, rows in values.items()}
+        amounts = _steady_state(system, groups[-1], steps.times[0], first)
+    if area:
+        amounts = np.vstack([amounts, np.zeros(amounts.shape[1])])
+    inputs = [_inputs(system, doses, values, steps.times[0]) for doses in groups]
+    result = _run(system, amounts, inputs, steps.times, steps.periods, values)
+    return np.where(
+        np.isfinite(amounts[0]) | (area & (steps.lengths == 0))[:, None], result, np.inf
+    )
+
+
+def _inputs(
+    system: System, doses: Doses, values: Values, since: float, cycle: bool = False
+) -> Inputs:
+    """Return the doses' inputs, less what a steady state took in up to `since` (h)."""
+    start, duration, amount = doses.inputs(values, system.depot is not None)
+    if np.isfinite(doses.interval) and doses.route.infused:
+        left = np.clip(start + duration - since, 0, duration)
+        start, amount, duration = np.maximum(start, since), amount * left / duration, left
+    elif np.isfinite(doses.interval):
+        due = start > since + SAME_TIME
+        due[0] |= cycle  # the last interval holds the last dose, even at its very start
+        start, amount = np.maximum(start, since), amount * due
+    row = system.depot if doses.route.into_depot(system.depot is not None) else system.central
+    return Inputs(row or 0, doses.route.infused, doses.step, start, duration, amount)
+
+
+def _steady_state(system: System, history: Doses, time: float, values: Values) -> Array:
+    """Find the amounts at `time` that one more interval leaves unchanged, by Newton's method."""
+    count, draws = system.count, count_draws(values)
+    amounts, active = np.zeros((count, draws)), np.arange(draws)
+    times, periods = np.array([time - history.interval, time]), np.zeros(2, dtype=int)
+    history = history._replace(step=history.step + 1)
+    for _ in range(MAX_ROUNDS):
+        # Each draw is run as it stands, and once more with each compartment nudged.
+        copies = np.tile(active, count + 1)
+        own = {name: v[:, copies] if v.shape[1] > 1 else v for name, v in values.items()}
+        size = amounts[:, active].sum(axis=0) + history.amount[0]
+        before = amounts[:, None, active] + np.eye(count, count + 1, 1)[..., None] * NUDGE * size
+        after = before.reshape(count, -1).copy()
+        _run(
+            system,
+            after,
+            [_inputs(system, history, own, times[0], cycle=True)],
+            times,
+            periods,
+            own,
+        )
+        gain = after.reshape(before.shape) - before
+        with np.errstate(all="ignore"):  # where there is no steady state, the gain has no slope
+            move = apply(inverted((gain[:, :1] - gain[:, 1:]) / (NUDGE * size)), gain[:, 0])
+        distance = np.abs(move).max(axis=0)
+        bounded = size + distance < UNBOUNDED * history.amount[0]
+        amounts[:, active] = np.where(bounded, np.maximum(before[:, 0] + move, 0), np.inf)
+        if not (active := active[bounded & (distance > SETTLED * size)]).size:
+            break
+    return amounts
+
+
+def _run(
+    system: System,
+    amounts: Array,
+    inputs: Sequence[Inputs],
+    times: Array,
+    periods: Indices,
+    values: Values,
+) -> Array:
+    """Take `amounts` through the steps, in place. A further row makes it integrate the observed."""
+    draws, area = np.arange(amounts.shape[1]), len(amounts) > system.count
+    when, row, bolus, flow, pumps, closes = _events(inputs, times)
+    inflow, running = np.zeros((2, system.count, len(draws)))
+    result = np.zeros((len(times) + 1, len(draws)))  # the spare row is for events that close none
+    pace, now, step = np.full(len(draws), FIRST_STEP), times[0], np.zeros(1, dtype=int)
+    negligible = NEGLIGIBLE * max([1e-9, *(part.amount.mean() for part in inputs)])
+
+    def rates(amounts: Array, parameters: Values) -> Array:
+        slopes = system.rates(amounts[: system.count], parameters)
+        return np.concatenate([slopes, amounts[None, system.observed]]) if area else slopes
+
+    for event in range(len(when)):
+        period = periods[np.minimum(step, len(times) - 1)]
+        own = {n: v[period % len(v), draws if v.shape[1] > 1 else 0] for n, v in values.items()}
+        hours = np.broadcast_to(when[event] - now, draws.shape)
+        advance(rates, amounts, own, inflow, hours, pace, negligible)
+        now, closed = when[event], closes[event] >= 0
+        result[closes[event], draws] = amounts[-1 if area else system.observed]
+        if area:
+            amounts[-1] = np.where(closed, 0, amounts[-1])
+        step = step + closed
+        amounts[row[event], draws] += bolus[event]
+        inflow[row[event], draws] += flow[event]
+        running[row[event], draws] += pumps[event]
+        inflow *= running > 0  # so that no rounding error flows on
+    return result[:-1]
+
+
+def _events(inputs: Sequence[Inputs], times: Array) -> list[Array]:
+    """Return each event's time, row, bolus, change in flow and in pumps, and the step it closes."""
+    closes = np.arange(len(times))[:, None]
+    # The first item orders events at equal times: a dose comes just before the end of its step.
+    kinds: list[tuple] = [(2 * closes, times[:, None], 0, 0.0, 0.0, 0, closes)]
+    for row, infused, step, start, duration, amount in inputs:
+        turn = 2 * step[:, None] - 1
+        if infused:
+            flow = amount / np.maximum(duration, SAME_TIME)
+            kinds += [(turn, start, row, 0.0, flow, 1, -1)]
+            kinds += [(turn, start + np.maximum(duration, SAME_TIME), row, 0.0, -flow, -1, -1)]
+        else:
+            nearest = times[np.searchsorted(times[:-1], start - SAME_TIME)]
+            start = np.where(abs(start - nearest) <= SAME_TIME, nearest, start)
+            kinds += [(turn, start, row, amount * (start <= times[-1]), 0.0, 0, -1)]
+    width = max(np.broadcast(*kind).shape[1] for kind in kinds)
+    turn, when, *effects = (
+        np.concatenate([np.broadcast_to(kind[n], (len(kind[0]), width)) for kind in kinds])
+        for n in range(len(kinds[0]))
+    )
+    order = np.lexsort((turn, when), axis=0)
+    when, *effects = (np.take_along_axis(part, order, axis=0) for part in (when, *effects))
+    return [np.minimum(when, times[-1]), *effects]

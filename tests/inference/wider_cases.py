@@ -1,0 +1,28 @@
+"""Seven harder problems, whose posteriors are known from very long runs of another sampler."""
+
+import json
+from pathlib import Path
+
+import pkexamples as pk
+
+FOLDER = Path(__file__).parent / "wider_posteriors"
+CASES = json.loads((FOLDER / "cases.json").read_text())
+
+
+def load(name):
+    """Return a case's model and patient."""
+    spec = dict(CASES[name]["model"])
+    error = spec.pop("error")
+    model = pk.PopulationModel(
+        structure=pk.three_compartment if "Q2" in spec["typical"] else pk.one_compartment,
+        covariances={(first, second): value for first, second, value in spec.pop("covariances")},
+        error=(pk.StudentError if "degrees_of_freedom" in error else pk.NormalError)(**error),
+        **spec,
+    )
+    return model, pk.read_patients(FOLDER / "records.csv")[name]
+
+
+def forecasts(name, posterior):
+    case = CASES[name]
+    concentration = posterior.concentration(case["forecast_time"])
+    return {"concentration": concentration, "auc": posterior.auc(*case["window"])}
