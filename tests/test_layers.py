@@ -14,8 +14,8 @@ FLOORS = [
     ["distributions", "patient"],
     ["kinetics", "residual", "records"],
     ["posterior", "population"],
-    ["inference", "decisions"],
-    ["published", "worked_examples", "evaluation", "plots"],
+    ["inference", "decisions", "published"],
+    ["worked_examples", "evaluation", "plots"],
     ["course", "reporting"],
     ["__init__", "__main__"],
 ]

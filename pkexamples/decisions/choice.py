@@ -21,7 +21,6 @@ from pkexamples.validation import finite, instance, number, ordered_pair, positi
 Doses = tuple[Dose, ...]
 MAX_REGIMENS = 5000
 MAX_HELD = 14  # doses, while waiting for a level that is too high to fall
-HELD_IN_WINDOW = 3
 # Where each regimen needs a solution of its own, a few draws pick the finalists for all to judge.
 SCREENING_DRAWS, FINALISTS = 256, 6
 SHOWN = 6  # rows of the table in a notebook
@@ -62,7 +61,7 @@ class Choice(Shown):
         wanted = [name for name in self.table if name.startswith(("Regimen", "Median"))]
         shown = self.table[[*wanted, "P(within)", "Expected loss"]].head(SHOWN)
         medians = {
-            name: 0 if shown[name].max() > 100 else 1 + (shown[name].max() < 5)
+            name: 0 if shown[name].min() > 50 else 2 if shown[name].min() < 2 else 1
             for name in wanted[1:]
         }
         return [self.verdict, table(shown, medians)]
@@ -82,9 +81,9 @@ def choose_regimen(
 ) -> Choice:
     """Find the practical regimen with the lowest expected loss, or say that none is acceptable.
 
-    Holding doses is considered too. Over a window, each regimen is also tried after a pause, and
-    so is no drug at all. At steady state a pause leaves no trace, so the best regimen is held
-    back for as long as starting it would probably overshoot the target.
+    Holding doses is considered too. Over a window, giving no drug at all is one of the choices.
+    At steady state a pause leaves no trace, so the best regimen is held back for as long as
+    starting it would probably overshoot the target.
 
     Parameters
     ----------
@@ -140,8 +139,10 @@ def choose_regimen(
     frame = _ranked(posterior, aim, options, window, like, acceptable)
     options, best = [options[index] for index in frame.index], frame.iloc[0]
     regimen, good = options[0], bool(best["P(within)"] >= acceptable)
-    held = round((regimen[-1].time - like.time) / (regimen[-1].interval or 1))
-    if window is None:
+    held = 0
+    if window is not None and not best["Dose"]:
+        held = math.ceil((window[1] - like.time) / (like.interval or window[1] - like.time))
+    elif window is None:
         held = _doses_to_hold(posterior, aim, regimen[-1], best)
         regimen = _after_pause(regimen[-1], held)
     edge = {amounts[0]: "smallest", amounts[-1]: "largest"}.get(best["Dose"], "")
@@ -175,12 +176,7 @@ def _options(
     for hours in allowed:
         duration = hours if continuous else like.duration
         dose = replace(like, duration=duration, interval=hours, count=None, steady_state=False)
-        pauses = [
-            n
-            for n in range(HELD_IN_WINDOW + 1)
-            if not n or window and dose.time + n * hours < window[1]
-        ]
-        yield from (_after_pause(replace(dose, amount=mg), n) for n in pauses for mg in amounts)
+        yield from ((replace(dose, amount=mg),) for mg in amounts)
     if window:
         yield (replace(dose, amount=0),)
 
@@ -202,9 +198,7 @@ def _ranked(
         # Where every regimen misses, the losses tie, and the nearest miss is the one to show.
         distance = posterior.weights @ aim.distance(values)
         change = abs((doses[-1].interval or 0) - (like.interval or 24))
-        ranks.append(
-            (rows[-1]["P(within)"] < least, round(risk, 4), round(distance, 6), len(doses), change)
-        )
+        ranks.append((rows[-1]["P(within)"] < least, round(risk, 4), round(distance, 6), change))
     return pd.DataFrame(rows).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
 
 
@@ -236,7 +230,9 @@ def _verdict(
             f"No regimen is acceptable: none has a {percent(least)} chance of meeting the target "
             f"({aim}). The nearest, {name}, has {chance}."
         )
-    if held:
+    if not best["Dose"]:
+        text += " That is, hold every dose until the window ends."
+    elif held:
         count = "one dose" if held == 1 else f"{'at least ' * (held == MAX_HELD)}{held} doses"
         text += (
             f" Hold {count} first, until {regimen[-1].time:.4g} h, as there is too much drug now."

@@ -69,7 +69,7 @@ def describe(regimen: Regimen) -> str:
     """Name a regimen in full, such as "1000 mg over 2 h every 12 h"."""
     doses = in_order("regimens", regimen, Dose)
     return ", then ".join(
-        _describe(dose) + (f" from {dose.time:.5g} h" if number else "")
+        _describe(dose) + (f" from {dose.time:.4g} h" if number else "")
         for number, dose in enumerate(doses)
     )
 

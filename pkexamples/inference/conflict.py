@@ -41,7 +41,9 @@ def find_conflict(target: "Target", points: Array, *, refuse: bool) -> Conflict:
     """
     if not target.levels:
         return Conflict(1.0, "")
-    levels, likelihood, predicted = target.patient.levels, target.likelihood, target.predict(points)
+    levels, likelihood = target.patient.levels, target.likelihood
+    points = np.hstack([points, np.zeros((len(points), 1))])  # the last is the typical patient
+    predicted = target.predict(points, rough=target.dimension > 0)
     residuals = likelihood.residuals(predicted).clip(-1e100, 1e100)
     misfit = (points**2).sum(axis=0) + (residuals**2).sum(axis=0)
     impossible = likelihood.impossible(predicted)
@@ -59,17 +61,13 @@ def find_conflict(target: "Target", points: Array, *, refuse: bool) -> Conflict:
     # One gross level among many good ones is judged on its own too.
     alone = 2 * target.levels * ndtr(-np.abs(residuals[:, best]).max())
     chance = min(float(chdtrc(target.levels, misfit[best])), float(alone))
-    usual = target.predict(0 * points[:, :1])
-    telling = (
-        residuals[:, best]
-        if target.levels > target.dimension
-        else likelihood.residuals(usual)[:, 0]
-    )
-    worst = np.abs(telling).argmax()
+    # A fit can pass through a few levels, so then it is the typical patient who shows the odd one.
+    judge = best if target.levels > target.dimension else -1
+    worst = np.abs(likelihood.stabilised_residuals(predicted)[:, judge]).argmax()
     level, unit = levels[worst], target.model.concentration_unit
     message = (
         f"{locate(level, 'DV')} is {'<' if level.below_limit else ''}{level.value:g} {unit}, where a typical "
-        f"patient would have {usual[worst, 0]:.3g}. Check the units of doses (mg), levels ({unit}) "
+        f"patient would have {predicted[worst, -1]:.3g}. Check the units of doses (mg), levels ({unit}) "
         "and durations (h), the decimal point, the sample's time, any missing doses, and whether "
         "the sample came from the infusion line"
     )

@@ -11,7 +11,7 @@ from pkexamples.display import Output
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.checks import quick_checks
 from pkexamples.inference.conflict import Conflict, find_conflict
-from pkexamples.inference.importance import first_search, rounds
+from pkexamples.inference.importance import FEW_DIMENSIONS, around_search, first_search, rounds
 from pkexamples.inference.search import Terrain
 from pkexamples.inference.target import Target
 from pkexamples.inference.tempering import tempered
@@ -25,6 +25,8 @@ DRAWS = 2**13
 # Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
 # stops, where it isn't worth turning to tempering, and where the result is refused.
 GOAL, PASSABLE, WORST = (0.008, 0.002), (0.012, 0.004), (0.03, 0.01)
+TEMPERED_GOAL = (0.01, 0.002)  # its error is real, where that of quasi-random points is overstated
+MANY_DIMENSIONS = 32  # with more, importance weights are too uneven to be worth trying
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,14 +125,16 @@ def fit(
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {DRAWS << 5:,}: {draws}")
     target, rng = Target(model, patient), np.random.default_rng(seed)
     refuse = not flag("allow_conflict", allow_conflict)
+    # Fresh occasions add noise to forecasts, which twice the draws make up for.
+    count = max(draws, 2 * DRAWS) if model.occasion_effects else draws
     if target.dimension and target.seen:
         found = first_search(target, rng)
         conflict = find_conflict(target, found.points.T, refuse=refuse)
-        sample, sampling = _sample(target, found, draws, rng)
+        sample, sampling = _sample(target, found, count, rng)
     else:  # the levels, if any, can teach nothing
         origin = np.zeros((target.dimension, 1))
         conflict = find_conflict(target, origin, refuse=refuse)
-        count = draws if target.dimension or model.occasion_effects else 1
+        count = count if target.dimension or model.occasion_effects else 1
         scores = even_normals(count, max(target.dimension, 1), rng)[: target.dimension]
         sample = Sample(scores, np.full(count, -target.misfit(origin)[0][0]), batches=16)
         sampling = (
@@ -152,12 +156,23 @@ def fit(
 def _sample(
     target: Target, found: Terrain, draws: int, rng: np.random.Generator
 ) -> tuple[Sample, Sampling]:
-    sample, sampling = _first_good(target, rounds(target, found, draws, rng))
-    if not _within(sampling, PASSABLE):
-        sample, sampling = _first_good(target, tempered(target, rng))
-        # Tempered points are not independent, so it is their error that tells their worth.
-        worth = min(sampling.effective_draws, sampling.monte_carlo_error**-2)
-        sampling = replace(sampling, effective_draws=worth)
+    if target.dimension <= MANY_DIMENSIONS:
+        sample, sampling = _first_good(target, rounds(target, found, draws, rng), GOAL)
+        if _within(sampling, PASSABLE):
+            return sample, sampling
+    # A thin curved sheet is best closed in on from the prior. In many dimensions that takes too
+    # long, but there the posterior is not far from normal.
+    centre, covariance = np.zeros(target.dimension), np.eye(target.dimension)
+    if target.dimension > FEW_DIMENSIONS:
+        overall = around_search(found).pooled()
+        centre, covariance = overall.centres[0], overall.scales[0]
+    runs = (
+        run for run in tempered(target, centre, covariance, rng) if len(run.log_weights) >= draws
+    )
+    sample, sampling = _first_good(target, runs, TEMPERED_GOAL)
+    # Tempered points are not independent, so it is their error that tells their worth.
+    worth = min(sampling.effective_draws, sampling.monte_carlo_error**-2)
+    sampling = replace(sampling, effective_draws=worth)
     if not _within(sampling, WORST):
         raise FitError(
             f"the posterior can't be trusted: {sampling.draws:,} draws were worth only "
@@ -167,10 +182,12 @@ def _sample(
     return sample, sampling
 
 
-def _first_good(target: Target, samples: Iterable[Sample]) -> tuple[Sample, Sampling]:
+def _first_good(
+    target: Target, samples: Iterable[Sample], goal: tuple[float, float]
+) -> tuple[Sample, Sampling]:
     """Return the first sample that meets the goal, or else the last."""
     for sample in samples:
-        if _within(sampling := _judged(target, sample), GOAL):
+        if _within(sampling := _judged(target, sample), goal):
             break
     return sample, sampling
 

@@ -28,7 +28,7 @@ NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
 # With more dimensions than this, points along a ridge are too far apart to cover it.
 FEW_DIMENSIONS = 8
 STARTS, WIDER_SEARCH = 64, 4  # and how many times as many, for a posterior that needs two rounds
-ALIKE_FOUND, ALIKE_FITTED = 0.5, 1.0  # Kullback-Leibler divergences within which components merge
+ALIKE_FOUND, ALIKE_FITTED = 0.5, 1.5  # Kullback-Leibler divergences within which components merge
 MAX_COMPONENTS, LEAST_SHARE = 120, 1e-6
 
 NEWCOMERS, NEWCOMERS_SHARE = (8, 32), 0.2  # components added after the pilot, and after a round
@@ -46,14 +46,18 @@ def first_search(target: Density, rng: np.random.Generator, times: int = 1) -> T
     return explore(target, times * starts, rng, np.zeros(target.dimension), along_ridges=ridges)
 
 
+def around_search(found: Terrain) -> Mixture:
+    """Return a component for each place where the search ended, unless it holds next to no mass."""
+    mixture = Mixture.around(found.points, found.precision)
+    log_mass = found.log_density() + 0.5 * np.linalg.slogdet(mixture.scales)[1]
+    return mixture[log_mass >= log_mass.max() - NEGLIGIBLE].merged(ALIKE_FOUND)
+
+
 def rounds(
     target: Density, found: Terrain, draws: int, rng: np.random.Generator
 ) -> Iterator[Sample]:
     """Yield ever better and larger samples."""
-    proposal = Mixture.around(found.points, found.precision)
-    log_mass = found.log_density() + 0.5 * np.linalg.slogdet(proposal.scales)[1]
-    proposal = proposal[log_mass >= log_mass.max() - NEGLIGIBLE].merged(ALIKE_FOUND)
-    used, sample = _draw(target, proposal, PILOT, rng)
+    used, sample = _draw(target, around_search(found), PILOT, rng)
     for number, effort in enumerate(EFFORT):
         proposal = _improved(target, used, sample, NEWCOMERS[number > 0])
         if number == 1:  # a posterior that needs a second round may hide more regions

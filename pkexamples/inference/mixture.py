@@ -7,6 +7,7 @@ expectation-maximisation, in the manner of Cappé et al. (2008), "Adaptive impor
 general mixture classes", Statistics and Computing 18:447-459.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -14,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv, chdtrc, gammaln
 
-from pkexamples.kinetics.steps import blocks
 from pkexamples.validation import Array
 
-WIDEN = 1.15  # a proposal a little too wide is safe; one a little too narrow is not
-CACHED_NUMBERS = 2**16  # distances are found for blocks of points that fit the processor's cache
+WIDEN = 1.2  # a proposal a little too wide is safe; one a little too narrow is not
+POINTS_AT_ONCE = 1024  # so that the arrays fit the processor's cache
+RADIUS_STEP = 0.005  # of the table that turns normal points into Student-t ones
 TINY = 1e-100  # keeps a component that no point claims from dividing by zero
 
 
@@ -55,26 +56,29 @@ class Mixture:
     def place(self, normal: Array, components: NDArray[np.intp]) -> Array:
         """Turn standard normal points into draws, in equal batches from the listed components."""
         radius = np.sqrt(np.einsum("ij,ij->j", normal, normal))
-        student = normal * np.interp(radius, *_normal_to_student(len(normal)))
+        student = normal * _normal_to_student(radius, len(normal))
         batches = student.reshape(len(normal), len(components), -1).swapaxes(0, 1)
         points = self.roots[components] @ batches + self.centres[components, :, None]
         return points.swapaxes(0, 1).reshape(normal.shape)
 
     def log_density(self, points: Array) -> Array:
         """Return the log density at each point, if the shares sum to one."""
-        return np.log(self._densities(points).sum(axis=0) + 1e-300) + self._log_heights.max()
+        total = [self._densities(terms).sum(axis=0) for _, terms in _quadratic_terms(points)]
+        return np.log(np.concatenate(total) + 1e-300) + self._log_heights.max()
 
     def adapted(self, points: Array, weights: Array) -> "Mixture":
         """Move each component to the weighted points that it claims: one step of EM."""
-        dimension, claims = len(points), self._densities(points) + 1e-300
-        claims *= weights / claims.sum(axis=0)
-        mass = claims.sum(axis=1) + TINY
-        claims /= mass[:, None]
-        means = claims @ points.T
-        squares = np.array([(points * claim) @ points.T for claim in claims])
-        spread = squares - means[:, :, None] * means[:, None, :] + 1e-12 * np.eye(dimension)
+        dimension, sums, squared = len(points), np.zeros(()), np.zeros(())
+        for part, terms in _quadratic_terms(points):
+            claims = self._densities(terms)
+            claims *= weights[part] / (claims.sum(axis=0) + 1e-300)
+            sums, squared = sums + claims @ terms.T, squared + np.einsum("ij,ij->i", claims, claims)
+        mass = sums[:, -1] + TINY
+        means, squares = np.split(sums[:, :-1] / mass[:, None], [dimension], axis=1)
+        spread = squares.reshape(self.scales.shape) - means[:, :, None] * means[:, None, :]
+        spread += 1e-12 * np.eye(dimension)
         # A component keeps its old shape until more points speak for it than it has unknowns.
-        support = np.where(mass > 2 * TINY, 1 / (np.einsum("ij,ij->i", claims, claims) + TINY), 0)
+        support = mass**2 / (squared + TINY)
         moved = (support / (support + 2 * dimension))[:, None]
         reshaped = (support / (support + max(2 * dimension, dimension**2 / 2)))[:, None, None]
         centres = moved * means + (1 - moved) * self.centres
@@ -93,9 +97,10 @@ class Mixture:
     def leaders(self, tolerance: float) -> NDArray[np.intp]:
         """Name, for each component, the largest one within a Kullback-Leibler `tolerance`."""
         count, dimension = self.centres.shape
-        precisions = (self._unstretch.mT @ self._unstretch).reshape(count, -1)
-        shapes = precisions @ self.scales.reshape(count, -1).T - dimension
-        twice_one_way = self._squared_distances(self.centres.T) + shapes
+        squares = self.scales + self.centres[:, :, None] * self.centres[:, None, :]
+        moments = np.hstack([self.centres, squares.reshape(count, -1), np.ones((count, 1))])
+        # Each component's mean squared distance from each other, less that from itself.
+        twice_one_way = self._coefficients @ moments.T - dimension
         alike = twice_one_way + twice_one_way.T < 2 * tolerance
         leaders = np.full(count, -1)
         for component in np.argsort(-self.shares, kind="stable"):
@@ -119,8 +124,12 @@ class Mixture:
         return Mixture(shares, centres, scales)
 
     @cached_property
-    def _unstretch(self) -> Array:
-        return np.linalg.inv(self.roots)
+    def _coefficients(self) -> Array:
+        """Write each component's squared distance as a sum of the `_quadratic_terms`."""
+        precision = np.linalg.inv(self.scales)
+        pull = (precision @ self.centres[..., None])[..., 0]
+        constant = (pull * self.centres).sum(axis=1, keepdims=True)
+        return np.hstack([-2 * pull, precision.reshape(len(pull), -1), constant])
 
     @cached_property
     def _log_heights(self) -> Array:
@@ -130,32 +139,40 @@ class Mixture:
         widths = np.sqrt(freedom * np.pi) * self.roots.diagonal(axis1=1, axis2=2)
         return np.log(self.shares) + peak - np.log(widths).sum(axis=1)
 
-    def _squared_distances(self, points: Array) -> Array:
-        """Return each point's distance from each centre, on that component's own scale."""
-        count, dimension = self.centres.shape
-        shifts = -self._unstretch @ self.centres[..., None]
-        maps = np.concatenate([self._unstretch, shifts], axis=2).reshape(-1, dimension + 1)
-        points = np.vstack([points, np.ones(points.shape[1])])
-        distances = np.empty((count, points.shape[1]))
-        for part in blocks(points.shape[1], max(CACHED_NUMBERS // len(maps), 256)):
-            round_cloud = (maps @ points[:, part]).reshape(count, dimension, -1)
-            np.einsum("kdn,kdn->kn", round_cloud, round_cloud, out=distances[:, part])
-        return distances
-
-    def _densities(self, points: Array) -> Array:
+    def _densities(self, terms: Array) -> Array:
         """Return each component's share times its density, over the highest of their peaks."""
-        freedom, terms = degrees_of_freedom(len(points)), self._squared_distances(points)
-        terms *= 1 / freedom
-        terms += 1
-        np.log(terms, out=terms)
-        terms *= -(freedom + len(points)) / 2
-        terms += (self._log_heights - self._log_heights.max())[:, None]
-        return np.exp(terms, out=terms)
+        dimension = self.centres.shape[1]
+        freedom, result = degrees_of_freedom(dimension), self._coefficients @ terms
+        np.log(np.add(result, freedom, out=result), out=result)
+        result *= (power := -(freedom + dimension) / 2)
+        result += (self._log_heights - self._log_heights.max() - power * np.log(freedom))[:, None]
+        return np.exp(result, out=result)
+
+
+def _quadratic_terms(points: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield, for each block of points: their coordinates, all products of two, and one."""
+    for start in range(0, points.shape[1], POINTS_AT_ONCE):
+        block = points[:, start : start + POINTS_AT_ONCE]
+        products = (block[:, None] * block).reshape(-1, block.shape[1])
+        yield (
+            slice(start, start + POINTS_AT_ONCE),
+            np.vstack([block, products, np.ones(len(block.T))]),
+        )
+
+
+def _normal_to_student(radius: Array, dimension: int) -> Array:
+    """Return the stretch that moves a normal point to the same quantile of a Student-t radius."""
+    table = _stretches(dimension)
+    place = np.minimum(radius / RADIUS_STEP, len(table) - 2)
+    below = place.astype(int)
+    return table[below] + (place - below) * np.diff(table)[below]
 
 
 @cache
-def _normal_to_student(dimension: int) -> tuple[Array, Array]:
-    """Tabulate the stretch that moves a normal point to the same quantile of a Student-t radius."""
-    radii, freedom = np.linspace(0.002, 8 + np.sqrt(dimension), 2000), degrees_of_freedom(dimension)
-    tail = np.minimum(chdtrc(dimension, radii**2), 1 - 1e-15)
-    return radii, np.sqrt(freedom / betaincinv(freedom / 2, dimension / 2, tail) - freedom) / radii
+def _stretches(dimension: int) -> Array:
+    radii = np.maximum(np.arange(0, 8 + np.sqrt(dimension), RADIUS_STEP), RADIUS_STEP / 2)
+    tail, freedom = (
+        np.minimum(chdtrc(dimension, radii**2), 1 - 1e-15),
+        degrees_of_freedom(dimension),
+    )
+    return np.sqrt(freedom / betaincinv(freedom / 2, dimension / 2, tail) - freedom) / radii

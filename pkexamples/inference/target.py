@@ -14,6 +14,8 @@ from pkexamples.posterior import Likelihood
 from pkexamples.residual.base import LOG_ROOT_TWO_PI
 from pkexamples.validation import Array, instance
 
+CACHED_LEVELS = 2**16  # predictions at once, so that their likelihood fits the processor's cache
+
 
 class Target:
     """One patient's posterior, over *scores*: coordinates in which the prior is standard normal.
@@ -42,25 +44,28 @@ class Target:
         self.own, self.levels = model.omega_root.shape[1], len(moments)
         self.dimension = self.own + len(self.seen) * len(model.occasion_effects)
 
-    def predict(self, scores: Array) -> Array:
-        """Return concentrations with the axes (level, point)."""
+    def predict(self, scores: Array, rough: bool = False) -> Array:
+        """Return concentrations with the axes (level, point), if `rough` to three digits or so."""
         if not self.seen:  # no level follows a dose
             return np.zeros((self.levels, scores.shape[1]))
         by_occasion = scores[self.own :].reshape(len(self.seen), -1, scores.shape[1])
         values = self._values(scores[: self.own], by_occasion[self._occasion])
-        amounts = self._timeline.at_ends(self.model.equations.concentrations, values)
+        amounts = self._timeline.at_ends(self.model.equations.concentrations, values, rough)
         return np.broadcast_to(self.model.unit_scale * amounts, (self.levels, scores.shape[1]))
 
     def log_density(self, scores: Array) -> Array:
         """Return the log of prior times likelihood."""
         total = -0.5 * np.einsum("ij,ij->j", scores, scores) - self.dimension * LOG_ROOT_TWO_PI
-        for part in blocks(len(total), NUMBERS_IN_MEMORY // max(self._timeline.size, 1)):
+        size = min(
+            NUMBERS_IN_MEMORY // self._timeline.size, max(CACHED_LEVELS // (self.levels + 1), 256)
+        )
+        for part in blocks(len(total), size):
             total[part] += self.likelihood.by_level(self.predict(scores[:, part])).sum(axis=0)
         return total
 
     def misfit(self, scores: Array) -> tuple[Array, Array]:
         """Return minus the log likelihood, and smooth residuals (level, point) that resemble it."""
-        predicted = self.predict(scores)
+        predicted = self.predict(scores, rough=True)
         cost = -self.likelihood.by_level(predicted).sum(axis=0)
         return cost, self.likelihood.stabilised_residuals(predicted)
 

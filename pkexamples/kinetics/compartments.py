@@ -7,7 +7,7 @@ import numpy as np
 
 from pkexamples.kinetics import linear, numerical
 from pkexamples.kinetics.phases import PERIPHERAL
-from pkexamples.kinetics.steps import Steps, Values, blocks, count_draws, during
+from pkexamples.kinetics.steps import GROUP, Steps, Values, blocks, count_draws, during
 from pkexamples.kinetics.structure import (
     DRIFT_TOLERANCE,
     Structure,
@@ -103,9 +103,9 @@ three_compartment = Compartments("three_compartment", peripheral=2)
 
 def _in_blocks(solve: Callable[[Steps, Values], Array], steps: Steps, values: Values) -> Array:
     count, draws = len(steps.times), count_draws(values)
-    size = max(CACHED_NUMBERS, DRAWS_PER_STEP * count) // (count + len(steps.given))
+    size = max(CACHED_NUMBERS, DRAWS_PER_STEP * count) // (count + min(len(steps.given), GROUP))
     result = np.empty((count, draws))
-    for part in blocks(draws, max(size, 32)):
+    for part in blocks(draws, size):
         own = {name: v[:, part] if v.shape[1] > 1 else v for name, v in values.items()}
         result[:, part] = solve(steps, own)
     return no_negatives(result)

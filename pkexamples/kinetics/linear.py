@@ -43,6 +43,7 @@ class Arrivals(NamedTuple):
     opens: Array
     closes: Array
     period: Indices
+    steps: slice
     add_by_step: csr_array
 
 
@@ -87,7 +88,7 @@ def _march(steps: Steps, phases: Phases, values: Values, tally_given: bool) -> A
         for total, rows in zip(totals, arrived, strict=False):
             if rows.ndim:
                 by_step = arrivals.add_by_step @ rows.reshape(len(rows), -1)
-                total += by_step.reshape(count, *rows.shape[1:])
+                total[arrivals.steps] += by_step.reshape(-1, *rows.shape[1:])
 
     rate, lengths = during(phases.rate, steps.periods), steps.lengths[:, None, None]
     phase_left = np.exp(-lengths * rate)
@@ -113,7 +114,9 @@ def _arrivals(steps: Steps, doses: Doses, values: Values) -> Arrivals:
     if values.keys() & {"lag", "F", "D"}:
         delay = (doses.reach(values, "ka" in values) - doses.time - doses.duration).max()
     bound = 2.0 ** math.ceil(math.log2(delay)) if delay > SAME_TIME else 0.0  # so as to recur
-    if (key := (doses.route, doses.interval, len(doses.time), bound)) not in steps.memo:
+    if (
+        key := (id(doses) if doses.interval == math.inf else 0, len(doses.time), bound)
+    ) not in steps.memo:
         last = np.searchsorted(steps.times, doses.time + doses.duration + bound)
         counts = 1 + np.clip(last, doses.step, len(steps.times) - 1) - doses.step
         dose = np.repeat(np.arange(len(counts)), counts)
@@ -121,9 +124,12 @@ def _arrivals(steps: Steps, doses: Doses, values: Values) -> Arrivals:
         later = row - (np.cumsum(counts) - counts)[dose]
         step = doses.step[dose] + later
         opens = np.where(later > 0, steps.times[step - 1], -np.inf)
-        add_by_step = csr_array((np.ones(len(row)), (step, row)), (len(steps.times), len(row)))
+        add_by_step = csr_array((np.ones(len(row)), (step - step.min(), row)))
+        touched = slice(step.min(), step.max() + 1)
         ends = opens[:, None, None], steps.times[step, None, None]
-        steps.memo[key] = Arrivals(doses.take(dose), *ends, steps.periods[step], add_by_step)
+        steps.memo[key] = Arrivals(
+            doses.take(dose), *ends, steps.periods[step], touched, add_by_step
+        )
     return steps.memo[key]
 
 

@@ -13,6 +13,7 @@ from pkexamples.kinetics.rosenbrock import Rates, advance, apply, inverted
 from pkexamples.kinetics.steps import SAME_TIME, Doses, Indices, Steps, Values, count_draws
 from pkexamples.validation import Array
 
+TOLERANCE, ROUGH_TOLERANCE = 1.5e-5, 2e-3  # for each step; the first gives 1e-4 overall
 FIRST_STEP = 0.1  # h
 NEGLIGIBLE = 1e-12  # of the largest dose
 UNBOUNDED = 1e6  # doses in the body, beyond which a regimen has no steady state
@@ -27,6 +28,7 @@ class System(NamedTuple):
     depot: int | None
     central: int
     observed: int
+    tolerance: float = TOLERANCE
 
 
 class Inputs(NamedTuple):
@@ -42,6 +44,7 @@ class Inputs(NamedTuple):
 
 def solve(system: System, steps: Steps, values: Values, area: bool) -> Array:
     """Return the observed amount (mg) as each step ends, or its integral over each (mg·h)."""
+    system = system._replace(tolerance=ROUGH_TOLERANCE) if steps.rough else system
     groups, amounts = list(steps.doses), np.zeros((system.count, count_draws(values)))
     if steps.steady and steps.steady.amount:
         unfinished = steps.unfinished(values, system.depot is not None)
@@ -129,7 +132,7 @@ def _run(
         period = periods[np.minimum(step, len(times) - 1)]
         own = {n: v[period % len(v), draws if v.shape[1] > 1 else 0] for n, v in values.items()}
         hours = np.broadcast_to(when[event] - now, draws.shape)
-        advance(rates, amounts, own, inflow, hours, pace, negligible)
+        advance(rates, amounts, own, inflow, hours, pace, (system.tolerance, negligible))
         now, closed = when[event], closes[event] >= 0
         result[closes[event], draws] = amounts[-1 if area else system.observed]
         if area:

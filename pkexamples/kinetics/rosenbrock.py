@@ -27,7 +27,6 @@ C41, C42, C43 = -112 / 125, -54 / 125, -2 / 5
 ADVANCE = np.array([19 / 9, 1 / 2, 25 / 108, 125 / 108])
 ERROR = np.array([17 / 54, 7 / 36, 0, 125 / 108])
 
-TOLERANCE = 8e-6  # relative, for each step of the cruder order
 TRACE = 0.03  # a compartment with a smaller share of the drug is judged as if it held this
 NUDGE = 1e-6  # relative, for the Jacobian's finite differences
 SAFETY, SHRINK, GROW = 0.85, 0.1, 5.0  # the next step's share of the ideal, and its bounds
@@ -41,12 +40,13 @@ def advance(
     inflow: Array,
     hours: Array,
     pace: Array,
-    negligible: float,
+    tolerance: tuple[float, float],
 ) -> None:
     """Move `amounts` on by each draw's `hours`, in place, and leave its next step (h) in `pace`.
 
     `inflow` (mg/h) is steady, with a row for each compartment. Further rows of `amounts` are
-    running totals, which don't act on the rest. Errors below `negligible` (mg) don't matter.
+    running totals, which don't act on the rest. `tolerance` is the error allowed in a step of
+    the cruder order: relative, and the amount (mg) below which drug doesn't matter.
     """
     active = np.flatnonzero((hours > 0) & np.isfinite(amounts).all(axis=0))
     left, taken = hours[active], 0
@@ -59,7 +59,7 @@ def advance(
                 raise ValueError(f"structure: the equations can't be solved for {where}")
             length = np.minimum(h, left)
             with np.errstate(all="ignore"):  # a step that overflows is tried again, shorter
-                trial, error = _step(rates, y, own, flow, length, negligible)
+                trial, error = _step(rates, y, own, flow, length, tolerance)
                 change = np.minimum(np.fmax(SAFETY / np.sqrt(np.sqrt(error)), SHRINK), GROW)
             accepted = error <= 1
             y = np.where(accepted, trial, y)
@@ -70,12 +70,17 @@ def advance(
 
 
 def _step(
-    rates: Rates, y: Array, own: Mapping[str, Array], flow: Array, h: Array, negligible: float
+    rates: Rates,
+    y: Array,
+    own: Mapping[str, Array],
+    flow: Array,
+    h: Array,
+    tolerance: tuple[float, float],
 ) -> tuple[Array, Array]:
     """Return the amounts after one step, and its error over the error allowed."""
     rows, count = len(y), len(flow)
     size = np.abs(y[:count]) + h * flow
-    size += TRACE * size.sum(axis=0) + negligible
+    size += TRACE * size.sum(axis=0) + tolerance[1]
     nudged = np.repeat(y[:, None], count + 1, axis=1)
     for row in range(count):
         nudged[row, row + 1] += NUDGE * size[row]
@@ -98,7 +103,7 @@ def _step(
     g[3] = apply(inverse, late + C41 * g[0] + C42 * g[1] + C43 * g[2])
     stages = g.reshape(4, -1)
     error = np.abs(ERROR @ stages).reshape(y.shape)[:count] / size
-    return y + (ADVANCE @ stages).reshape(y.shape), error.max(axis=0) / TOLERANCE
+    return y + (ADVANCE @ stages).reshape(y.shape), error.max(axis=0) / tolerance[0]
 
 
 def inverted(matrices: Array) -> Array:

@@ -21,6 +21,7 @@ from pkexamples.validation import Array
 #: Actual parameter values by name, with the axes (period, draw). An axis of one is shared.
 Values = Mapping[str, Array]
 Indices = NDArray[np.intp]
+GROUP = 48  # doses that are worked on at once, so that a long chart needs no long arrays
 SAME_TIME = 1e-9  # h: a lagged bolus that lands this close to a sample counts in it
 
 
@@ -97,6 +98,8 @@ class Steps:
         The row of the parameters' values that holds during each step.
     given : list of (int, float, Dose)
         For each single dose: the first step that ends after it, its time (h), and its run.
+    rough : bool
+        Whether two or three digits will do, as they do for a search.
     steady : Dose or None
         The regimen that had always been running before the spell. Its `time` is its last dose's.
     """
@@ -108,7 +111,7 @@ class Steps:
         self.moments = sorted({spell.start, *wanted, *openings})
         self.times = np.array([moment.time for moment in self.moments])
         self.periods = np.array([bisect_left(openings, moment) for moment in self.moments])
-        self.steady = spell.steady
+        self.steady, self.rough = spell.steady, False
         self.given = [
             (bisect(self.moments, moment), moment.time, run)
             for moment, run in spell.doses
@@ -123,15 +126,16 @@ class Steps:
 
     @cached_property
     def doses(self) -> list[Doses]:
-        """The single doses, as arrays for each route."""
+        """The single doses, in groups of one route."""
         routes = defaultdict(list)
         for step, time, run in self.given:
             routes[Route.of(run)].append((time, run.amount, run.duration, step))
         grouped = []
         for route, rows in routes.items():
-            time, amount, duration, step = np.transpose(rows)
-            first = step.astype(int)
-            grouped.append(Doses(route, time, amount, duration, first, self.periods[first]))
+            for start in range(0, len(rows), GROUP):
+                time, amount, duration, step = np.transpose(rows[start : start + GROUP])
+                first = step.astype(int)
+                grouped.append(Doses(route, time, amount, duration, first, self.periods[first]))
         return grouped
 
     def earlier(self, intervals: Sequence[int]) -> Doses:

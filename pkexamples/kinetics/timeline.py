@@ -32,13 +32,15 @@ class Timeline:
             steps = Steps(spells[index], moments, openings)
             ends = [bisect_left(steps.moments, moment) for moment in moments]
             self.parts.append((steps, np.array(positions), np.array(ends)))
+        doses = sum(len(steps.given) for steps, _, _ in self.parts)
         #: About how many rows an array for one draw has.
-        self.size = self.count + len(openings) + sum(len(part[0].given) for part in self.parts)
+        self.size = self.count + len(openings) + 1 + doses // 4
 
-    def at_ends(self, solve: Solver, values: Values) -> Array:
+    def at_ends(self, solve: Solver, values: Values, rough: bool = False) -> Array:
         """Return what `solve` gives at each wanted moment, with the axes (moment, draw)."""
         result = np.zeros((self.count, count_draws(values)))
         for steps, positions, ends in self.parts:
+            steps.rough = rough
             result[positions] = solve(steps, _own(values, steps))[ends]
         return result
 

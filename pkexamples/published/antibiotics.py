@@ -1,12 +1,10 @@
 """An aminoglycoside and a beta-lactam, both intravenous, in adults."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from pkexamples.decisions import TimeAbove
 from pkexamples.kinetics import two_compartment
 from pkexamples.population import Covariate, PopulationModel, Practice
 from pkexamples.published import renal
@@ -72,8 +70,8 @@ def meropenem() -> PopulationModel:
         covariate_rule=renal.RULES,
         units=UNITS,
         practice=Practice(
-            target={TimeAbove(2, unbound=0.98): (0.4, math.inf), "trough": (0, 30)},
-            source="an example, for an MIC of 2 mg/L",
+            target={"trough": (2, 8)},
+            source="2 to 8 mg/L, from Tucuxi's file for this model",
             step=500,
             limits=(500, 2000),
             intervals=(6, 8, 12),
