@@ -26,8 +26,18 @@ parts:
       - file: book/real-patients/16-do-forecasts-hold
       - file: book/real-patients/17-choosing-a-dose
       - file: book/real-patients/18-your-own-patient
+      - file: book/real-patients/workbench
+  - caption: "Part IV: Harder cases"
+    chapters:
+      - file: book/harder-cases/19-peaks-and-troughs
+      - file: book/harder-cases/20-saturation
+      - file: book/harder-cases/21-changing-patient
+      - file: book/harder-cases/22-one-wrong-level
+      - file: book/harder-cases/23-rival-explanations
   - caption: Reference
     chapters:
+      - file: book/back-matter/which-method
+      - file: book/back-matter/models
       - file: book/back-matter/glossary
       - file: book/back-matter/references
       - file: book/back-matter/api
