@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from html import escape
 from itertools import combinations
 
-from pkexamples.course.widget import widget_html
+from pkexamples.course.widget import WAKE_UP, widget_html
 from pkexamples.display.numbers import format_number
 from pkexamples.display.output import Output, escape_markdown
 
-RELATIVE_TOLERANCE = 0.01
+# The significant figures that exercise.js judges.
+JUDGED_FIGURES = 3
 
 
 def exercise(
@@ -22,6 +23,10 @@ def exercise(
 ) -> Output:
     """Show a box that checks the reader's number against a computed answer.
 
+    A number is judged at the precision typed, so 12 and 12.2 are both right for 12.2, and 12.3 is
+    not. One significant figure is enough only if it is exact, and figures after the third are not
+    judged. The reader may add the unit, or type a fraction as 3/5 or 60%.
+
     Parameters
     ----------
     prompt : str
@@ -33,8 +38,8 @@ def exercise(
     mistakes : dict, optional
         For each typical mistake, the message to show and the value that it leads to.
     tolerance : float, optional
-        How far off a number may be and still match, in `unit`. The default is 1% of the
-        answer or mistake, which accepts anything right to three significant figures.
+        How far off a number may be and still match, in `unit`, whatever its precision. Give it
+        for an answer that is read from a figure, or that comes from random draws.
 
     Returns
     -------
@@ -45,51 +50,65 @@ def exercise(
     ------
     ValueError
         If one number could match both the answer and a mistake, or two mistakes.
+
+    Examples
+    --------
+    >>> import pkexamples as pk
+    >>> pk.exercise("Clearance", 45 / 9, unit="L/h", mistakes={"Divide the other way.": 9 / 45})
+    Clearance: ____________ L/h
     """
     if not prompt.strip():
         raise ValueError("prompt must not be empty")
     if tolerance is not None and not 0 < tolerance < math.inf:
         raise ValueError(f"tolerance must be positive and finite, not {tolerance}")
     cases = [("the answer", answer), *(mistakes or {}).items()]
-    ranges = [_accepted_range(name, float(value), tolerance) for name, value in cases]
-    for i, j in combinations(range(len(cases)), 2):
-        if ranges[i][0] <= ranges[j][1] and ranges[j][0] <= ranges[i][1]:
+    for name, value in cases:
+        if not math.isfinite(value):
+            raise ValueError(f"{name} must be a finite number, not {value}")
+    for (name, value), (other_name, other) in combinations(cases, 2):
+        if abs(value - other) <= _margin(value, tolerance) + _margin(other, tolerance):
             raise ValueError(
-                f"the mistake {cases[j][0]!r} ({cases[j][1]:g}) can't be told from "
-                f"{cases[i][0]!r} ({cases[i][1]:g}): change the question or narrow the tolerance"
+                f"the mistake {other_name!r} ({other:g}) can't be told from "
+                f"{name!r} ({value:g}): change the question or narrow the tolerance"
             )
 
-    # Show enough places that the answer as shown would itself be accepted.
-    margin = (ranges[0][1] - ranges[0][0]) / 2
-    decimals = max(0, math.ceil(-math.log10(margin) - 0.01)) if margin else 0
-    messages = [f"Correct: {format_number(float(answer), decimals, unit)}."]
-    messages += [f"Not quite. {message}" for message in mistakes or {}]
+    shown = format_number(float(answer), max(0, _decimals(_margin(answer, tolerance))), unit)
+    messages = [f"Correct: {shown}.", *(f"Not quite. {message}" for message in mistakes or {})]
+    replies = [
+        {"value": _steady(value, tolerance), "message": message}
+        for (_, value), message in zip(cases, messages, strict=True)
+    ]
+    # Some phones' number pads have no minus sign.
+    keyboard = "text" if any(value < 0 for _, value in cases) else "decimal"
     body = (
         f'<div class="pk-row"><label><span>{escape(prompt)}</span> <span class="pk-entry">'
-        '<input type="text" size="8" autocomplete="off" disabled> '
+        f'<input type="text" inputmode="{keyboard}" size="8" autocomplete="off" disabled> '
         f'{escape(unit)}</span></label> <button type="button" disabled>Check</button></div>\n'
         '<p class="pk-feedback" role="status" aria-live="polite">'
-        "Run this cell to check your answer here.</p>"
+        f"To check your answer, {WAKE_UP}.</p>"
     )
-    replies = [
-        {"low": low, "high": high, "message": message}
-        for (low, high), message in zip(ranges, messages, strict=True)
-    ]
+    data = {"unit": unit, "tolerance": _steady(tolerance or 0, None), "replies": replies}
     blank = f"{prompt}: {'_' * 12} {unit}".rstrip()
     return Output(
-        blank, widget_html("exercise", body, replies), {"text/markdown": escape_markdown(blank)}
+        blank, widget_html("exercise", body, data), {"text/markdown": escape_markdown(blank)}
     )
 
 
-def _accepted_range(name: str, value: float, tolerance: float | None) -> tuple[float, float]:
-    """Return the ends of the range, rounded so that they are the same on every machine."""
-    if not math.isfinite(value):
-        raise ValueError(f"{name} must be a finite number, not {value}")
-    margin = tolerance or RELATIVE_TOLERANCE * abs(value)
-    if margin == 0:
-        return 0.0, 0.0
-    decimals = 2 - math.floor(math.log10(margin) + 0.01)
-    low, high = (
-        round(round(end, decimals + 5), decimals) for end in (value - margin, value + margin)
-    )
-    return low + 0.0, high + 0.0  # adding zero turns -0.0 into 0.0
+def _margin(value: float, tolerance: float | None) -> float:
+    """Return how far from `value` a number typed in full may be, and still match it."""
+    if tolerance or value == 0:
+        return tolerance or 0.0
+    first_place = math.floor(math.log10(abs(value)) + 1e-9)
+    return 0.5 * 10.0 ** (first_place + 1 - JUDGED_FIGURES)
+
+
+def _decimals(margin: float) -> int:
+    """Return the decimal places at which rounding moves a number by no more than `margin`."""
+    return math.ceil(-math.log10(2 * margin) - 1e-9) if margin else 0
+
+
+def _steady(value: float, tolerance: float | None) -> float:
+    """Round `value` two places past those that matter, so that it is the same on every machine."""
+    decimals = _decimals(_margin(value, tolerance)) + 2
+    # Rounding twice keeps noise from deciding a tie, and adding zero turns -0.0 into 0.0.
+    return round(round(float(value), decimals + 5), decimals) + 0.0

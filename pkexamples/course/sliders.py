@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pkexamples.course.marks import Mark, Panel, Readout, Stroke, strokes
 from pkexamples.course.svg import Drawing
-from pkexamples.course.widget import widget_html
+from pkexamples.course.widget import WAKE_UP, widget_html
 from pkexamples.display import Output, table
 from pkexamples.display.numbers import format_number
 from pkexamples.plots.style import BAND_OPACITY, COLORS, LINES, figure, legend
@@ -148,7 +148,7 @@ def _html(frames: list[_Frame], first: int, panels: Sequence[Panel], alt: str) -
         "disabled></label>\n"
         '<div class="pk-row" aria-live="polite" aria-atomic="true">'
         f"{''.join(f'<div>{readout}</div>' for readout in readouts)}</div>\n"
-        '<p class="pk-still"><em>Run this cell to move the slider.</em></p>'
+        f'<p class="pk-still"><em>To move the slider, {WAKE_UP}.</em></p>'
     )
     return widget_html("slider", body, data)
 

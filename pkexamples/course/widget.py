@@ -3,6 +3,9 @@
 import json
 from importlib.resources import files
 
+# JupyterLab runs no script in a notebook that it doesn't trust, and one cell can't run alone.
+WAKE_UP = "choose Run All Cells from the Run menu"
+
 
 def widget_html(name: str, body: str, data: object) -> str:
     """Wrap `body` with its style, its data and the script ``<name>.js`` that brings it to life."""

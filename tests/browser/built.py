@@ -34,3 +34,11 @@ def stored_widgets(name, kind):
     notebook = nbformat.read((SOURCES / name).with_suffix(".ipynb"), as_version=4)
     outputs = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", [])]
     return [out for out in outputs if f"pk-widget pk-{kind}" in out.get("text/html", "")]
+
+
+def answer(exercise, text):
+    """Type `text` in an exercise's box, and return the reply."""
+    box = exercise.get_by_role("textbox")
+    box.fill(text)
+    box.press("Enter")
+    return exercise.get_by_role("status").text_content()

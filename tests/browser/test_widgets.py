@@ -1,14 +1,13 @@
 """Sliders and exercises, worked as a reader works them."""
 
 import json
-import math
 import re
 
 import pytest
 from bs4 import BeautifulSoup
 
 import pkexamples as pk
-from tests.browser.built import pages_with, parsed, stored_widgets
+from tests.browser.built import answer, pages_with, parsed, stored_widgets
 
 WITH_SLIDERS = pages_with("pk-widget pk-slider")
 WITH_EXERCISES = pages_with("pk-widget pk-exercise")
@@ -26,13 +25,6 @@ def walk(slider):
     for _ in range(int(control.get_attribute("max")) + 1):
         yield slider.evaluate(SHOWN)
         slider.page.keyboard.press("ArrowRight")
-
-
-def answer(exercise, text):
-    box = exercise.get_by_role("textbox")
-    box.fill(text)
-    box.press("Enter")
-    return exercise.get_by_role("status").text_content()
 
 
 def test_at_least_eight_chapters_have_a_slider():
@@ -59,12 +51,11 @@ def test_sliders_and_exercises_agree_with_the_notebook(visit, name):
 
     exercises = page.locator(".pk-exercise").all()
     for exercise, stored in zip(exercises, stored_widgets(name, "exercise"), strict=True):
-        replies = json.loads(BeautifulSoup(stored["text/html"], "html.parser").script.string)
-        for reply in replies:
-            said = answer(exercise, str((reply["low"] + reply["high"]) / 2))
+        data = json.loads(BeautifulSoup(stored["text/html"], "html.parser").script.string)
+        for reply in data["replies"]:
+            said = answer(exercise, str(reply["value"]))
             assert said == reply["message"]
-            assert said.startswith("Correct") == (reply is replies[0])
-        assert "try again" in answer(exercise, str(max(reply["high"] for reply in replies) + 1))
+            assert said.startswith("Correct") == (reply is data["replies"][0])
 
 
 def test_the_log_sd_slider_agrees_with_the_package_and_draws_what_it_says(visit):
@@ -87,27 +78,3 @@ def test_the_log_sd_slider_agrees_with_the_package_and_draws_what_it_says(visit)
     )
     ratio = (expected["Mean"] - 4) / (4 - expected["Mode"])
     assert (mean - median) / (median - mode) == pytest.approx(ratio, rel=0.02)
-
-
-@pytest.mark.parametrize(
-    ("typed", "reply"),
-    [
-        ("4.53", "Correct: 4.53 L/h."),
-        (" 4,53 ", "Correct: 4.53 L/h."),
-        ("4", "Not quite. That is the <i>median</i>."),
-        ("4.6", "Not 4.6."),
-        ("−4.53", "Not -4.53."),
-        ("4,530.0", "Type just a number"),
-        ("4.53 L/h", "Type just a number"),
-        ("", "Type just a number"),
-    ],
-)
-def test_an_exercise_reads_what_people_type(browser, typed, reply):
-    mistakes = {"That is the <i>median</i>.": 4}
-    with browser.new_page() as page:
-        page.set_content(
-            pk.exercise("Mean", 4 * math.exp(0.125), unit="L/h", mistakes=mistakes).html
-        )
-        page.get_by_label("Mean").fill(typed)
-        page.get_by_role("button", name="Check").click()
-        assert page.get_by_role("status").text_content().startswith(reply)

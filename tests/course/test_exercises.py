@@ -8,28 +8,29 @@ from pkexamples import exercise
 
 
 def replies(shown):
-    return json.loads(BeautifulSoup(shown.html, "html.parser").script.string)
+    return json.loads(BeautifulSoup(shown.html, "html.parser").script.string)["replies"]
 
 
 @pytest.mark.parametrize(
-    ("answer", "rounded", "message"),
+    ("answer", "tolerance", "message"),
     [
-        (4.3598, 4.36, "Correct: 4.36 mg/L."),
-        (0.010049, 0.0100, "Correct: 0.0100 mg/L."),
-        (-1004.9, -1000, "Correct: −1005 mg/L."),
-        (0.0, 0, "Correct: 0 mg/L."),
+        (4.3598, None, "Correct: 4.36 mg/L."),
+        (0.010049, None, "Correct: 0.0100 mg/L."),
+        (-1004.9, None, "Correct: −1005 mg/L."),
+        (0.0, None, "Correct: 0 mg/L."),
+        (92.29, 1, "Correct: 92 mg/L."),
+        (92.29, 0.3, "Correct: 92.3 mg/L."),
     ],
 )
-def test_three_significant_figures_are_accepted(answer, rounded, message):
-    (right,) = replies(exercise("Level", answer, unit="mg/L"))
-    assert right["low"] <= rounded <= right["high"]
-    assert right["high"] - right["low"] == pytest.approx(0.02 * abs(answer), rel=0.01)
+def test_the_answer_is_shown_as_precisely_as_it_is_judged(answer, tolerance, message):
+    (right,) = replies(exercise("Level", answer, unit="mg/L", tolerance=tolerance))
     assert right["message"] == message
 
 
-def test_a_tolerance_is_in_the_answers_unit():
-    shown = exercise("Dose", 500, tolerance=25, mistakes={"That is a day's dose.": 1000})
-    assert [(reply["low"], reply["high"]) for reply in replies(shown)] == [(475, 525), (975, 1025)]
+@pytest.mark.parametrize(("mistake", "keyboard"), [(2, "decimal"), (-2, "text")])
+def test_a_phone_gets_a_number_pad_unless_a_minus_may_be_needed(mistake, keyboard):
+    page = BeautifulSoup(exercise("Level", 1, mistakes={"No.": mistake}).html, "html.parser")
+    assert page.input["inputmode"] == keyboard
 
 
 @pytest.mark.parametrize("answer", [0.5, 1.0, 4.35, 10.0, 12.5, 4.3598])
@@ -49,8 +50,8 @@ def test_text_stays_text():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"mistakes": {"Close": 4.07}}, "'Close'.*can't be told from 'the answer'"),
-        ({"mistakes": {"One": 5, "Two": 5.05}}, "'Two'.*can't be told from 'One'"),
+        ({"mistakes": {"Close": 4.007}}, "'Close'.*can't be told from 'the answer'"),
+        ({"mistakes": {"One": 5, "Two": 5.5}, "tolerance": 0.3}, "'Two'.*can't be told from 'One'"),
         ({"mistakes": {"Lost": np.nan}}, "Lost must be a finite"),
         ({"answer": np.inf}, "answer must be a finite"),
         ({"tolerance": 0}, "tolerance"),
