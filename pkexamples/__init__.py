@@ -59,6 +59,7 @@ from pkexamples.patient import CovariateChange, CovariateMeasurement, Dose, Leve
 from pkexamples.population import Covariate, PopulationModel, Practice
 from pkexamples.posterior import DiscretePosterior, Exposure, PlugIn, Posterior, Predictive
 from pkexamples.records import read_patients
+from pkexamples.reporting import Report, report
 from pkexamples.residual import ErrorModel, LognormalError, NormalError, StudentError
 
 # Readers find the slider among the plots, though it lives on a higher floor than they do.
@@ -98,6 +99,7 @@ __all__ = [
     "Posterior",
     "Practice",
     "Predictive",
+    "Report",
     "Reset",
     "Sampling",
     "Steps",
@@ -124,6 +126,7 @@ __all__ = [
     "plug_in_gap",
     "published",
     "read_patients",
+    "report",
     "score_forecasts",
     "sequential_forecasts",
     "simulate_patient",

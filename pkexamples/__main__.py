@@ -1,6 +1,8 @@
-"""``python -m pkexamples`` prints the course's worked examples."""
+"""``python -m pkexamples`` prints the course's worked examples, or writes a patient's report."""
 
-from pkexamples.worked_examples import report
+import sys
+
+from pkexamples.reporting.command import main
 
 if __name__ == "__main__":
-    print(report())
+    sys.exit(main())

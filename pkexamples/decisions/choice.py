@@ -127,10 +127,16 @@ def choose_regimen(
     instance("posterior", posterior, Posterior)
     if not 0 <= number("acceptable", acceptable) <= 1:
         raise ValueError(f"acceptable is a probability (0.5 for 50%), not {acceptable}")
-    like = charted_regimen(posterior.patient) if like is None else like
+    charted = charted_regimen(posterior.patient) if like is None or _dosed(posterior) else None
+    like = like or charted
     instance("like", like, Dose)
+    assert like is not None
+    follows_one_dose = like == charted and like.interval is None
     aim, amounts = Aim(target, loss), _amounts(step, limits)
     options = list(_options(like, amounts, intervals, window))
+    if follows_one_dose and window is None:  # the next is due one interval after it
+        first = posterior.patient.first_dose
+        options = [(replace(x, time=max(x.time, first + (x.interval or 0))),) for (x,) in options]
     if not doses_add_up(posterior) and len(options) > FINALISTS:
         screened = _ranked(
             posterior._thinned(SCREENING_DRAWS), aim, options, window, like, acceptable
@@ -149,6 +155,10 @@ def choose_regimen(
     verdict = _verdict(aim.describe(posterior.unit), best, good, acceptable, held, regimen, edge)
     frame = frame.reset_index(drop=True)
     return Choice(list(regimen) if good else None, good, bool(edge), held, frame, options, verdict)
+
+
+def _dosed(posterior: Posterior) -> bool:
+    return any(dose.amount for dose in posterior.patient.doses)
 
 
 def _amounts(step: float, limits: tuple[float, float]) -> list[float]:
@@ -234,9 +244,7 @@ def _verdict(
         text += " That is, hold every dose until the window ends."
     elif held:
         count = "one dose" if held == 1 else f"{'at least ' * (held == MAX_HELD)}{held} doses"
-        text += (
-            f" Hold {count} first, until {regimen[-1].time:.4g} h, as there is too much drug now."
-        )
+        text += f" Hold {count} first, as there is too much drug now."
     return text + f" Its dose is the {edge} that was searched, so a better may lie beyond." * bool(
         edge
     )

@@ -131,7 +131,7 @@ class Aim:
             elif low <= 0:
                 span = f"at most {scale * high:g}{suffix}"
             parts.append(f"{name_of(key)}{f' {unit}' * isinstance(key, TimeAbove)} {span}")
-        return " and ".join(parts)
+        return " and ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
 
 
 def name_of(key: Any) -> str:

@@ -47,12 +47,14 @@ def find_conflict(target: "Target", points: Array, *, refuse: bool) -> Conflict:
     residuals = likelihood.residuals(predicted).clip(-1e100, 1e100)
     misfit = (points**2).sum(axis=0) + (residuals**2).sum(axis=0)
     impossible = likelihood.impossible(predicted)
-    best = np.lexsort((misfit, (impossible | np.isinf(predicted)).sum(axis=0)))[0]
+    best = np.lexsort((misfit, (impossible | ~np.isfinite(predicted)).sum(axis=0)))[0]
     for index in np.flatnonzero(impossible[:, best]):
         raise ConflictError(
             f"{locate(levels[index], 'DV')} found drug when the model predicts none, which "
             f"{target.model.error} can't explain; check its time, the doses and any lag"
         )
+    if np.isnan(predicted[:, best]).any():
+        raise FitError("structure: the equations can't be solved, even for the typical patient")
     for index in np.flatnonzero(np.isinf(predicted[:, best])):
         raise ConflictError(
             f"{locate(levels[index], 'DV')} follows a steady state that the model can't reach: "

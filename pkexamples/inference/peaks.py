@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pkexamples.inference.importance import ALIKE_FOUND
 from pkexamples.inference.mixture import Mixture
-from pkexamples.inference.search import Terrain
+from pkexamples.inference.search import FIRST_RADIUS, Terrain
 from pkexamples.inference.weights import Density
 from pkexamples.validation import Array
 
@@ -65,9 +65,9 @@ def _polish(target: Density, shapes: Mixture, centre: Array) -> tuple[Mixture, A
         bends, axes = np.linalg.eigh(-curvature)
         axes_out = roots @ axes / np.maximum(np.abs(bends), FLAT)[:, None]
         scales[active] = axes_out @ (roots @ axes).mT
-        trials = (
-            points[active, None] + STRIDES[:, None] * (axes_out @ axes.mT @ slope[..., None]).mT
-        )
+        move = (axes_out @ axes.mT @ slope[..., None]).mT
+        move /= np.maximum(np.linalg.norm(move, axis=2, keepdims=True) / FIRST_RADIUS, 1)
+        trials = points[active, None] + STRIDES[:, None] * move
         trial_heights = _height(target, trials, centre)
         gain = trial_heights.max(axis=1) - here
         best = trials[np.arange(len(active)), trial_heights.argmax(axis=1)]

@@ -113,7 +113,7 @@ def _in_blocks(solve: Callable[[Steps, Values], Array], steps: Steps, values: Va
 
 def _saturable(steps: Steps, values: Values, area: bool) -> Array:
     oral, count = "ka" in values, 1 + len(values.keys() & {"ka", "Q", "Q2"})
-    system = numerical.System(_saturable_rates, count, count - 1 if oral else None, 0, 0)
+    system = numerical.System(_saturable_rates, count, count - 1 if oral else None, 0, 0, _average)
     amounts = numerical.solve(system, steps, values, area)
     return no_negatives(amounts / during(values["V"], steps.periods))
 
@@ -130,6 +130,18 @@ def _saturable_rates(amounts: Array, p: Mapping[str, Array]) -> Array:
         rates[-1] = -p["ka"] * amounts[-1]
         rates[0] -= rates[-1]
     return rates
+
+
+def _average(rate: Array, p: Mapping[str, Array]) -> Array:
+    """Return the amounts that a constant `rate` (mg/h) would hold, or infinity if none would."""
+    # The level C solves CL C + Vmax C / (Km + C) = rate.
+    clearance = p.get("CL", 0)
+    spare = p["Vmax"] + clearance * p["Km"] - rate
+    root = np.sqrt(spare**2 + 4 * clearance * rate * p["Km"])
+    with np.errstate(divide="ignore"):
+        level = 2 * rate * p["Km"] / (spare + root)
+    volumes = [p[name] for name in ("V", "V2", "V3") if name in p]
+    return np.array(np.broadcast_arrays(*(level * v for v in volumes), *[0.0] * ("ka" in p)))
 
 
 def _rate_constants(p: Mapping[str, float]) -> list[float]:

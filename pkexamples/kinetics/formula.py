@@ -22,6 +22,8 @@ SCALES = 30.0 ** np.arange(1, 12)
 class Formula(Structure):
     """Hands a function the single doses given so far, so that it needn't handle runs or ties."""
 
+    has_steady_state = False
+
     def __init__(self, function: Function) -> None:
         self.function = function
 

@@ -4,7 +4,7 @@ Each draw sorts its own events, since lags and durations differ: the start and e
 and the end of each step. All draws are then taken from one event to the next together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ TOLERANCE, ROUGH_TOLERANCE = 1.5e-5, 2e-3  # for each step; the first gives 1e-4
 FIRST_STEP = 0.1  # h
 NEGLIGIBLE = 1e-12  # of the largest dose
 UNBOUNDED = 1e6  # doses in the body, beyond which a regimen has no steady state
-SETTLED, NUDGE, MAX_ROUNDS = 1e-5, 1e-4, 60  # for Newton's search for the steady state
+NEAR, SETTLED, NUDGE, MAX_ROUNDS = 0.02, 1e-4, 1e-3, 40  # for Newton's search for the steady state
 
 
 class System(NamedTuple):
@@ -28,6 +28,8 @@ class System(NamedTuple):
     depot: int | None
     central: int
     observed: int
+    # From a dosing rate (mg/h) and parameters to amounts near the steady state, or infinity.
+    guess: Callable[[Array, Values], Array] | None = None
     tolerance: float = TOLERANCE
 
 
@@ -50,13 +52,17 @@ def solve(system: System, steps: Steps, values: Values, area: bool) -> Array:
         unfinished = steps.unfinished(values, system.depot is not None)
         groups.append(steps.earlier(range(unfinished + 1)))
         first = {name: rows[:1] for name, rows in values.items()}
-        amounts = _steady_state(system, groups[-1], steps.times[0], first)
+        key = steps.steady, steps.times[0], hash(tuple(rows.tobytes() for rows in first.values()))
+        known = {} if steps.shared is None else steps.shared  # a regimen's measures all start here
+        if key not in known:
+            known[key] = _steady_state(system, groups[-1], steps.times[0], first)
+        amounts = known[key].copy()
     if area:
         amounts = np.vstack([amounts, np.zeros(amounts.shape[1])])
     inputs = [_inputs(system, doses, values, steps.times[0]) for doses in groups]
-    result = _run(system, amounts, inputs, steps.times, steps.periods, values)
+    unbounded = np.isinf(amounts[0]) & ~(area & (steps.lengths == 0))[:, None]
     return np.where(
-        np.isfinite(amounts[0]) | (area & (steps.lengths == 0))[:, None], result, np.inf
+        unbounded, np.inf, _run(system, amounts, inputs, steps.times, steps.periods, values)
     )
 
 
@@ -77,34 +83,46 @@ def _inputs(
 
 
 def _steady_state(system: System, history: Doses, time: float, values: Values) -> Array:
-    """Find the amounts at `time` that one more interval leaves unchanged, by Newton's method."""
-    count, draws = system.count, count_draws(values)
-    amounts, active = np.zeros((count, draws)), np.arange(draws)
+    """Find the amounts at `time` that one more interval leaves unchanged, by Newton's method.
+
+    It runs on rough solutions until it is near, and then keeps their Jacobian for exact ones.
+    """
+    count, draws, dose = system.count, count_draws(values), history.amount[0]
     times, periods = np.array([time - history.interval, time]), np.zeros(2, dtype=int)
     history = history._replace(step=history.step + 1)
-    for _ in range(MAX_ROUNDS):
-        # Each draw is run as it stands, and once more with each compartment nudged.
-        copies = np.tile(active, count + 1)
-        own = {name: v[:, copies] if v.shape[1] > 1 else v for name, v in values.items()}
-        size = amounts[:, active].sum(axis=0) + history.amount[0]
-        before = amounts[:, None, active] + np.eye(count, count + 1, 1)[..., None] * NUDGE * size
-        after = before.reshape(count, -1).copy()
-        _run(
-            system,
-            after,
-            [_inputs(system, history, own, times[0], cycle=True)],
-            times,
-            periods,
-            own,
-        )
-        gain = after.reshape(before.shape) - before
-        with np.errstate(all="ignore"):  # where there is no steady state, the gain has no slope
-            move = apply(inverted((gain[:, :1] - gain[:, 1:]) / (NUDGE * size)), gain[:, 0])
-        distance = np.abs(move).max(axis=0)
-        bounded = size + distance < UNBOUNDED * history.amount[0]
-        amounts[:, active] = np.where(bounded, np.maximum(before[:, 0] + move, 0), np.inf)
-        if not (active := active[bounded & (distance > SETTLED * size)]).size:
-            break
+
+    def gain(equations: System, amounts: Array, which: Indices) -> Array:
+        own = {name: v[:, which] if v.shape[1] > 1 else v for name, v in values.items()}
+        after, inputs = amounts.copy(), _inputs(system, history, own, times[0], cycle=True)
+        _run(equations, after, [inputs], times, periods, own)
+        return after - amounts
+
+    amounts, inverse = np.zeros((count, draws)), np.zeros((count, count, draws))
+    if system.guess:
+        rate = history.inputs(values, system.depot is not None)[2][0] / history.interval
+        amounts += system.guess(rate, {name: rows[0] for name, rows in values.items()})
+    for equations, settled in [
+        (system._replace(tolerance=ROUGH_TOLERANCE), NEAR),
+        (system, SETTLED),
+    ]:
+        active = np.flatnonzero(np.isfinite(amounts[0]))
+        for _ in range(MAX_ROUNDS if active.size else 0):
+            here = amounts[:, active]
+            size = here.sum(axis=0) + dose
+            with np.errstate(all="ignore"):  # with no steady state, the gain has no slope
+                if settled == NEAR:  # each draw is run as it is, and with each compartment nudged
+                    nudged = here[:, None] + np.eye(count, count + 1, 1)[..., None] * NUDGE * size
+                    gains = gain(equations, nudged.reshape(count, -1), np.tile(active, count + 1))
+                    gains = gains.reshape(nudged.shape)
+                    inverse[..., active] = inverted((gains[:, :1] - gains[:, 1:]) / (NUDGE * size))
+                gained = gains[:, 0] if settled == NEAR else gain(equations, here, active)
+                move = apply(inverse[..., active], gained)
+            lost = np.where(np.isnan(gained).any(axis=0), np.nan, 0)
+            distance = np.abs(move).max(axis=0)
+            bounded = size + distance < UNBOUNDED * dose
+            amounts[:, active] = np.where(bounded, np.maximum(here + move, 0), np.inf + lost)
+            if not (active := active[bounded & (distance > settled * size)]).size:
+                break
     return amounts
 
 

@@ -30,7 +30,8 @@ ERROR = np.array([17 / 54, 7 / 36, 0, 125 / 108])
 TRACE = 0.03  # a compartment with a smaller share of the drug is judged as if it held this
 NUDGE = 1e-6  # relative, for the Jacobian's finite differences
 SAFETY, SHRINK, GROW = 0.85, 0.1, 5.0  # the next step's share of the ideal, and its bounds
-MAX_STEPS = 5000  # between two events
+MAX_STEPS, PATIENCE = 3000, 100  # between two events; and between two looks at the progress
+SHORTEST_STEP = 1e-12  # h
 
 
 def advance(
@@ -47,6 +48,7 @@ def advance(
     `inflow` (mg/h) is steady, with a row for each compartment. Further rows of `amounts` are
     running totals, which don't act on the rest. `tolerance` is the error allowed in a step of
     the cruder order: relative, and the amount (mg) below which drug doesn't matter.
+    A draw that can't be solved ends as NaN.
     """
     active = np.flatnonzero((hours > 0) & np.isfinite(amounts).all(axis=0))
     left, taken = hours[active], 0
@@ -54,9 +56,6 @@ def advance(
         y, h, flow = amounts[:, active], pace[active], inflow[:, active]
         own = {name: v[active] if len(v) > 1 else v for name, v in parameters.items()}
         while np.count_nonzero(left) > len(left) // 2:  # then drop the draws that have arrived
-            if (taken := taken + 1) > MAX_STEPS:
-                where = ", ".join(f"{n} = {v[left.argmax() % len(v)]:.4g}" for n, v in own.items())
-                raise ValueError(f"structure: the equations can't be solved for {where}")
             length = np.minimum(h, left)
             with np.errstate(all="ignore"):  # a step that overflows is tried again, shorter
                 trial, error = _step(rates, y, own, flow, length, tolerance)
@@ -65,6 +64,9 @@ def advance(
             y = np.where(accepted, trial, y)
             h = np.where(accepted & (length < h), h, length * change)
             left = left - length * accepted
+            if (taken := taken + 1) % PATIENCE == 0:  # give up on a draw that can't arrive
+                lost = (left > 0) & ((h < SHORTEST_STEP) | (taken >= MAX_STEPS))
+                y[:, lost], left[lost] = np.nan, 0
         amounts[:, active], pace[active] = y, h
         active, left = active[left > 0], left[left > 0]
 

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pkexamples.kinetics.steps import Indices, Values, blocks
-from pkexamples.kinetics.structure import Structure
+from pkexamples.kinetics.structure import Structure, check_solved
 from pkexamples.kinetics.timeline import Solver, Timeline
 from pkexamples.patient import Moment, Patient
 from pkexamples.validation import Array, finite, together
@@ -81,7 +82,7 @@ class ParameterSets(ABC):
             raise ValueError(f"end must not come before start, as it does in {start!s} to {end!s}")
         if not windows.size:
             return self.at_times(windows[0])
-        ends = list(map(Moment.before, windows.ravel().tolist()))
+        ends = list(map(Moment.after, windows.ravel().tolist()))
         first, last = min(ends), max(ends)
         breaks = [spell.end for spell in self.patient.dosing.since(first.time)]
         edges = sorted({*ends, *(moment for moment in breaks if first < moment < last)})
@@ -97,6 +98,10 @@ class ParameterSets(ABC):
         )
         return np.where(endless[high] > endless[low], np.inf, areas)
 
+    @cached_property
+    def _shared(self) -> dict[Any, Any]:
+        return {}
+
     def _solve(
         self,
         collect: Callable[[Timeline, Solver, Values], Array],
@@ -108,9 +113,11 @@ class ParameterSets(ABC):
         if moments:
             openings, values = self.periods(max(moments).time)
             timeline = Timeline(self.patient, moments, openings)
+            for steps, _, _ in timeline.parts:
+                steps.shared = self._shared
             for part in blocks(result.shape[1], NUMBERS_IN_MEMORY // timeline.size):
                 own = values(part if draws is None else draws[part])
-                result[:, part] = self.scale * collect(timeline, solver, own)
+                result[:, part] = self.scale * check_solved(collect(timeline, solver, own), own)
         return result
 
 

@@ -118,6 +118,7 @@ class Steps:
             if moment < last
         ]
         self.memo: dict[Any, Any] = {}  # what a structure has worked out for all draws alike
+        self.shared: dict[Any, Any] | None = None  # and what it may keep between forecasts
 
     @cached_property
     def lengths(self) -> Array:

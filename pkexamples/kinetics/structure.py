@@ -35,6 +35,7 @@ class Structure(ABC):
     name = "structure"
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] | None = None
+    has_steady_state = True
 
     @abstractmethod
     def concentrations(self, steps: Steps, values: Values) -> Array:
@@ -99,7 +100,9 @@ class Structure(ABC):
         timeline = Timeline(patient, patient.forecast_moments(times), openings=[])
         # A column of draws broadcasts against the times, as it would in NumPy.
         shape = arrays[0].shape[:1] if arrays[0].shape[1:] == (1,) else arrays[0].shape
-        return timeline.at_ends(self.concentrations, values).T.reshape(shape + times.shape)[()]
+        return check_solved(timeline.at_ends(self.concentrations, values), values).T.reshape(
+            shape + times.shape
+        )[()]
 
     def __repr__(self) -> str:
         return self.name
@@ -133,6 +136,15 @@ def largest_change(
     """Return the largest relative change among those of `names` that are parameters."""
     pairs = [(before[name], after[name]) for name in names if name in before]
     return max((abs(new - old) / max(old, new) for old, new in pairs if old != new), default=0.0)
+
+
+def check_solved(result: Array, values: Values) -> Array:
+    """Return a structure's result, unless it is NaN for some draw."""
+    if np.isnan(result.min(initial=0)):
+        draw = np.isnan(result).any(axis=0).argmax()
+        where = ", ".join(f"{name} = {v[0, draw % v.shape[1]]:.4g}" for name, v in values.items())
+        raise ValueError(f"structure: the equations can't be solved for {where}")
+    return result
 
 
 def no_negatives(result: Array) -> Array:

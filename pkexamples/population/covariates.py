@@ -48,6 +48,11 @@ class Covariate:
     derive: Callable[[Mapping[str, Any]], float] | None = None
     timetable: Callable[[Patient], list[tuple[float, Any]]] | None = None
 
+    @property
+    def optional(self) -> bool:
+        """Whether a chart can do without it, as a `definition` that starts with "only" says."""
+        return self.definition.startswith("only")
+
     def check(self, name: str, value: Any, row: int | None = None) -> None:
         """Refuse a value, from some `row` of a chart, that is outside the allowed range."""
         if self.allowed is None or value is None:

@@ -8,7 +8,7 @@ from pkexamples.residual import ErrorModel
 from pkexamples.residual.base import ALMOST_ZERO
 from pkexamples.validation import Array
 
-# An unbounded concentration counts as this, and scores so badly that its weight is exactly zero.
+# An unbounded or unsolved concentration counts as this, and scores so badly that it has no weight.
 ALMOST_INFINITE, RULED_OUT = 1e100, -1e200
 # A censored level's residual is a smooth hinge, whose half square is near -log(probability).
 HINGE_SLOPE, HINGE_SHIFT = 1.5, 0.9
@@ -28,9 +28,9 @@ class Likelihood:
 
     def by_level(self, predicted: Array) -> Array:
         """Return the log likelihood of each level. Residuals are independent, so these add."""
-        if predicted.max(initial=0) > ALMOST_INFINITE:
+        if not predicted.max(initial=0) <= ALMOST_INFINITE:
             return np.where(
-                predicted > ALMOST_INFINITE, RULED_OUT, self.by_level(_capped(predicted))
+                predicted <= ALMOST_INFINITE, self.by_level(_capped(predicted)), RULED_OUT
             )
         terms = self.error.log_density(self.measured, predicted)
         if self.censored.size:
@@ -65,4 +65,4 @@ class Likelihood:
 
 
 def _capped(predicted: Array) -> Array:
-    return np.minimum(predicted, ALMOST_INFINITE)
+    return np.fmin(predicted, ALMOST_INFINITE)

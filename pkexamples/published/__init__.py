@@ -52,9 +52,7 @@ def models() -> pd.DataFrame:
     rows = {}
     for name, make in BY_NAME.items():
         model = make()
-        needed = [
-            n for n, spec in model.covariates.items() if not spec.definition.startswith("only")
-        ]
+        needed = [n for n, spec in model.covariates.items() if not spec.optional]
         rows[name] = ", ".join(needed), model.description
     return pd.DataFrame.from_dict(rows, "index", columns=["Covariates", "Description"]).rename_axis(
         "Model"

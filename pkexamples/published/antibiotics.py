@@ -38,7 +38,7 @@ def gentamicin() -> PopulationModel:
         covariate_rule=renal.RULES,
         units=UNITS,
         practice=Practice(
-            target={"peak": (16, 25), "trough": (0, 1)},
+            target={"peak": (16, 25), "trough": (0, 1), "auc": (60, 120)},
             source="an example, for once-daily dosing",
             step=20,
             limits=(80, 800),

@@ -15,7 +15,7 @@ PRACTICE = Practice(
     source="Rybak et al. (2020), for serious MRSA infection at an MIC of 1 mg/L",
     step=250,
     limits=(250, 2500),
-    intervals=(8, 12, 24, 48),
+    intervals=(8, 12, 24),
 )
 ADULT = (20, 500)  # kg
 # A normal clearance typed in L/h is under 10, and so is refused rather than read as renal failure.
