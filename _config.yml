@@ -2,9 +2,7 @@ title: Bayesian forecasting of drug concentrations
 author: The pkexamples authors
 copyright: "2027"
 
-# Both are needed to keep the build out of .venv.
-only_build_toc_files: true
-exclude_patterns: [.venv, .venv-benchmark, _build, .pytest_cache, "**.ipynb_checkpoints"]
+exclude_patterns: [".*", _build, book/_templates, "**/README.md", "**.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: force # a cache would keep old outputs after the package changes
@@ -33,6 +31,7 @@ latex:
 sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
+    - sphinx.ext.autosummary
     - sphinx.ext.napoleon
     - sphinx-mathjax-offline
   local_extensions:
@@ -40,6 +39,7 @@ sphinx:
   recursive_update: true
   config:
     language: en
+    templates_path: [book/_templates]
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_code_prompt_show: Show the code
@@ -63,12 +63,15 @@ sphinx:
       tex:
         packages: { "[-]": [noundefined] } # an unknown command is an error, not red text
 
-    # Types in docstrings are plain text, so the build needs no other project's index.
-    autodoc_member_order: bysource
-    autodoc_typehints: none
-    default_role: literal
+    # The API's pages are not in _toc.yml: autosummary writes them, and lists them itself.
+    suppress_warnings: [etoc.toctree]
+    autosummary_generate: [book/back-matter/api.md]
+    autodoc_member_order: groupwise
+    autodoc_typehints: none # the docstrings give the types, in plainer words
+    default_role: py:obj
     toc_object_entries_show_parents: hide
     napoleon_google_docstring: false
+    napoleon_preprocess_types: true
     napoleon_use_param: false
     napoleon_use_rtype: false
     napoleon_custom_sections: [[Attributes, params_style]]

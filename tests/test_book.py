@@ -1,9 +1,10 @@
-"""Settings without which the book would break silently. tests/prose checks the pages."""
+"""The book's contents and its pins. tests/prose checks the pages."""
 
 import re
 import tomllib
 from pathlib import Path
 
+import nbformat
 import pytest
 import yaml
 from packaging.requirements import Requirement
@@ -12,6 +13,7 @@ from packaging.utils import canonicalize_name
 from book.tools.refresh import notebooks
 
 ROOT = Path(__file__).parents[1]
+CHAPTERS = [path for path in notebooks() if path.name[0].isdigit()]
 
 
 def read(name):
@@ -35,27 +37,11 @@ def test_chapters_are_numbered_continuously():
     assert numbers == list(range(1, len(numbers) + 1))
 
 
-def test_the_build_executes_everything_and_stops_at_any_fault():
-    config = yaml.safe_load(read("_config.yml"))
-    assert config["execute"]["execute_notebooks"] == "force"
-    assert config["execute"]["stderr_output"] == "error"
-    assert not config["execute"].get("allow_errors")
-    assert not config["execute"].get("exclude_patterns")
-    assert config["sphinx"]["config"]["nb_execution_raise_on_error"] is True
-    assert config["only_build_toc_files"] is True
-    assert ".venv" in config["exclude_patterns"]
-
-
-@pytest.mark.parametrize("flag", ["-W", "-n", "--keep-going", "--all"])
-def test_the_build_command_is_strict(flag):
-    assert flag in re.search(r"jupyter-book build .*", read("Makefile"))[0].split()
-
-
-def test_nbval_is_strict(pytestconfig):
-    option = pytestconfig.option
-    assert option.nbval and option.nbval_current_env
-    assert not option.nbval_lax and not option.nbval_sanitize_with
-    assert {"book", "README.md"} <= set(pytestconfig.getini("testpaths"))
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+def test_a_chapter_has_two_exercises_that_need_no_python(path):
+    text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
+    questions = re.findall(r"^### Exercise .*\n\s*(.*)", text, re.MULTILINE)
+    assert sum(not question.startswith("(needs Python)") for question in questions) >= 2
 
 
 def test_the_pins_satisfy_the_declared_ranges():

@@ -9,7 +9,10 @@ from bs4 import BeautifulSoup
 
 SITE = Path(os.environ.get("PKEXAMPLES_SITE", Path(__file__).parents[2] / "_build/html")).resolve()
 SOURCES = SITE.parents[1]
-PAGES = sorted(path.relative_to(SITE).as_posix() for path in SITE.glob("book/**/*.html"))
+BUILT = sorted(path.relative_to(SITE).as_posix() for path in SITE.glob("book/**/*.html"))
+API = "book/back-matter/api/"
+API_PAGES = [name for name in BUILT if name.startswith(API)]
+PAGES = [name for name in BUILT if name not in API_PAGES]
 
 PHONE = {"width": 360, "height": 700}
 DESKTOP = {"width": 1280, "height": 800}

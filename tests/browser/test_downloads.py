@@ -31,6 +31,8 @@ def test_a_download_unpacks_its_data_with_the_credits(name, tmp_path, monkeypatc
     exec(code(SITE / "_sources" / name)[0], {})
     written = {path.name: path.read_bytes() for path in (tmp_path / "pkexamples-data").iterdir()}
     assert "README.md" in written and len(written) > 1
+    for table in {"theophylline", "phenobarbital"} & {file.split(".")[0] for file in written}:
+        assert f"{table}-LICENSE.txt" in written
     assert written == {file: (SOURCES / "book/data" / file).read_bytes() for file in written}
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.browser.built import PAGES, PHONE, SITE, SOURCES, anchors, parsed
+from tests.browser.built import API, BUILT, PAGES, PHONE, SITE, SOURCES, anchors, parsed
 
 OPEN_SOLUTIONS = """document.querySelectorAll("article details:not(.hide)")
     .forEach(details => details.open = true)"""
@@ -26,6 +26,10 @@ LONG_MATHS = """() => [...document.querySelectorAll("article span.math mjx-math"
     .filter(e => e.getBoundingClientRect().right
         > e.closest("p, li, dd, td, th, h2, h3").getBoundingClientRect().right + 1)
     .map(e => e.parentElement.textContent)"""
+CLIPPED_NEIGHBOURS = """() => [...document.querySelectorAll(".prev-next-title")].filter(e => {
+    const {left, right} = e.getBoundingClientRect();
+    return left < 0 || right > innerWidth || e.scrollWidth > e.clientWidth + 1;
+}).map(e => e.textContent)"""
 # Contrast is by far axe's slowest rule, so it gets one piece of text for each nesting of styles.
 SERIOUS_FINDINGS = """async () => {
     const nesting = e => e ? `${nesting(e.parentElement)} ${e.tagName}.${e.classList}` : "";
@@ -48,7 +52,11 @@ def test_every_page_of_the_contents_was_built():
     assert sorted(f"{name}.html" for name in listed) == PAGES
 
 
-@pytest.mark.parametrize("name", PAGES)
+# The API's pages come from two templates, so a few of them stand for the rest.
+API_SAMPLE = ["fit", "PopulationModel", "Posterior", "Choice", "one_compartment"]
+
+
+@pytest.mark.parametrize("name", [*PAGES, *(f"{API}pkexamples.{n}.html" for n in API_SAMPLE)])
 def test_page_in_a_browser(visit, name):
     page = visit(name)
     page.evaluate(OPEN_SOLUTIONS)
@@ -68,10 +76,11 @@ def test_page_in_a_browser(visit, name):
     page.evaluate("document.getAnimations().forEach(a => a.transitionProperty && a.finish())")
     assert page.evaluate(TOO_WIDE) == []
     assert page.evaluate(LONG_MATHS) == []
+    assert page.evaluate(CLIPPED_NEIGHBOURS) == []
     assert page.evaluate(SERIOUS_FINDINGS) == []
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", BUILT)
 def test_links_lead_somewhere_and_are_relative(name):
     broken = []
     for tag in parsed(name).select("[href], [src]"):

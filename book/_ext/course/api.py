@@ -1,23 +1,45 @@
-"""Write the API reference from the docstrings of the package's public names."""
+"""Fit autosummary to the package. It writes a page for each name in book/back-matter/api.md."""
 
 import inspect
+import shutil
 import sys
-from collections import defaultdict
+from pathlib import Path
 
+from docutils import nodes
 from sphinx.pycode import ModuleAnalyzer
+from sphinx.util.nodes import make_refnode
 
 import pkexamples
 
-PAGE = "book/back-matter/api"
-# The order in which a reader meets the parts. One that is missing here fails the build.
-ORDER = ["patient", "records", "population", "residual", "published", "kinetics", "inference"]
-ORDER += ["posterior", "distributions", "decisions", "evaluation", "worked_examples"]
-ORDER += ["plots", "display"]
+STUBS = "book/back-matter/api/"
+# The fields of classes that only the package constructs.
+INTERNAL = {"sets", "forecaster"}
+# Listed here, and not found by intersphinx, so that the build needs no network.
+OTHER_TYPES = {
+    "DataFrame": "https://pandas.pydata.org/docs/reference/api/pandas.DataFrame.html",
+    "Series": "https://pandas.pydata.org/docs/reference/api/pandas.Series.html",
+    "ndarray": "https://numpy.org/doc/stable/reference/generated/numpy.ndarray.html",
+    "array_like": "https://numpy.org/doc/stable/glossary.html#term-array_like",
+    "Axes": "https://matplotlib.org/stable/api/_as_gen/matplotlib.axes.Axes.html",
+    "Figure": "https://matplotlib.org/stable/api/_as_gen/matplotlib.figure.Figure.html",
+}
+for _name in ["bool", "float", "int"]:
+    OTHER_TYPES[_name] = f"https://docs.python.org/3/library/functions.html#{_name}"
+for _name in ["dict", "list", "str", "tuple"]:
+    OTHER_TYPES[_name] = f"https://docs.python.org/3/library/stdtypes.html#{_name}"
 
 
-def append_reference(app, docname, source):
-    if docname == PAGE:
-        source[0] += "".join(_sections(pkexamples))
+def prepare_stubs(app, config):
+    """Clear old pages, and keep `Average` from `average` where file names ignore case."""
+    shutil.rmtree(Path(app.srcdir, STUBS), ignore_errors=True)
+    # Build these pages and those of the contents, and nothing else that lies in the checkout.
+    listed = [f"{name}.*" for name in config.external_site_map]
+    config.include_patterns = [*listed, f"{STUBS}*"]
+    config.autosummary_filename_map = {
+        f"pkexamples.{name}": f"pkexamples.{name}-class"
+        for name in pkexamples.__all__
+        if name != name.lower() and name.lower() in pkexamples.__all__
+    }
 
 
 def keep_summary_whole(app, what, name, value, options, lines):
@@ -26,61 +48,31 @@ def keep_summary_whole(app, what, name, value, options, lines):
         lines[:0] = ["..", ""]
 
 
-def _sections(package):
-    """Yield a section for each part of the package, in Markdown."""
-    parts = defaultdict(list)
-    for owner, name in _public_names(package):
-        home = _home(owner, name)
-        parts[home.split(".")[1]].append(_entry(owner, name, home))
-    for part in sorted(parts, key=ORDER.index):
-        title = part.replace("_", " ").capitalize()
-        summary = inspect.getdoc(getattr(package, part)).split("\n\n")[0]
-        text = "\n\n".join([summary, *parts[part]])
-        yield f"\n## {title}\n\n```{{eval-rst}}\n{text}\n```\n"
+def describe_constant(app, what, name, value, options, lines):
+    """Autodoc looks for a constant's `#:` comment where it is exported, not where it is set."""
+    if what == "data":
+        key = "", name.rpartition(".")[2]
+        modules = [module for module in list(sys.modules) if module.startswith("pkexamples.")]
+        comments = (ModuleAnalyzer.for_module(m).find_attr_docs().get(key) for m in modules)
+        lines[:] = next(filter(None, comments), lines)
 
 
-def _public_names(module):
-    """Yield (module, name) for everything public, looking inside any exported module."""
-    defined_here = (
-        name
-        for name in vars(module)
-        if not name.startswith("_") and _home(module, name) == module.__name__
-    )
-    for name in getattr(module, "__all__", None) or list(defined_here):
-        if inspect.ismodule(value := getattr(module, name)):
-            yield from _public_names(value)
-        elif not name.startswith("_"):
-            yield module, name
+def hide_internal_signature(app, what, name, value, options, signature, returns):
+    """Show no arguments for a class that is a result, which the reader never constructs."""
+    if what != "class" or not signature:
+        return None
+    text = inspect.getdoc(value) or ""
+    is_result = "Attributes\n---" in text and "Parameters\n---" not in text
+    return ("", None) if is_result or INTERNAL & set(inspect.signature(value).parameters) else None
 
 
-def _home(owner, name):
-    """Return the name of the module that defines a function or class, or documents a constant."""
-    value = getattr(owner, name)
-    if inspect.isclass(value) or inspect.isroutine(value):
-        return value.__module__
-    for candidate, module in list(sys.modules.items()):
-        ours = candidate.startswith("pkexamples.") and getattr(module, name, None) is value
-        if ours and _comment(candidate, name):
-            return candidate
-    return type(value).__module__ if name not in getattr(owner, "__all__", ()) else owner.__name__
-
-
-def _comment(module, name):
-    return ModuleAnalyzer.for_module(module).find_attr_docs().get(("", name), [])
-
-
-def _entry(owner, name, home):
-    value = getattr(owner, name)
-    lines = [f".. currentmodule:: {owner.__name__}", ""]
-    if inspect.isclass(value):
-        lines += [f".. autoclass:: {name}", "   :members:"]
-        # What comes from a public class is listed there, once.
-        if (base := value.__base__.__name__) in getattr(owner, "__all__", ()):
-            lines += ["", f"   It also has everything that :class:`{base}` has."]
-        else:
-            lines += ["   :inherited-members: object, tuple, dict, BaseException"]
-    elif inspect.isroutine(value):
-        lines += [f".. autofunction:: {name}"]
-    else:
-        lines += [f".. data:: {name}", "", *(f"   {line}" for line in _comment(home, name))]
-    return "\n".join(lines)
+def link_type(app, env, node, text):
+    """Link a name in a docstring to its page. One with no page, such as an argument, stays text."""
+    if node["refdomain"] != "py":
+        return None
+    name = node["reftarget"].removeprefix("pk.")
+    if entry := env.domains["py"].objects.get(f"pkexamples.{name}"):
+        return make_refnode(app.builder, node["refdoc"], entry.docname, entry.node_id, text)
+    if address := OTHER_TYPES.get(name.rpartition(".")[2]):
+        return nodes.reference("", "", text, refuri=address, internal=False)
+    return text

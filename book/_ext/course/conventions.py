@@ -32,3 +32,6 @@ class MarkConventions(SphinxTransform):
             for node in self.document.findall(kind):
                 if re.match(opening, node.astext()):
                     node["classes"].append(name)
+        for box in self.document.findall(nodes.block_quote):
+            if "course-definition" in box["classes"] and (head := box.next_node(nodes.strong)):
+                box["ids"].append(nodes.make_id(head.astext()))

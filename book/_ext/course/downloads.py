@@ -1,5 +1,6 @@
 """Make each chapter's download stand alone, with the data files that it reads."""
 
+import json
 import re
 from pathlib import Path
 
@@ -14,7 +15,7 @@ LINK_TO_PAGE = re.compile(r"\[([^\[\]]+)\]\((?!\w+:)[^()\s]+\.(?:ipynb|md)(?:#[^
 
 NOTE = f"""\
 *This copy of the chapter carries its data. The next cell writes it to the folder `{FOLDER}`, \
-along with `{CREDITS}`, which says where it comes from and whom to credit.*"""
+along with `{CREDITS}`, which says where it comes from and whom to credit, and any licence.*"""
 
 UNPACK = """\
 # Write the chapter's data. A file that is already there is left as it is.
@@ -30,11 +31,14 @@ for _name, _contents in [
 def write_downloads(app, exception):
     if exception or app.builder.format != "html":
         return
-    for docname in app.env.found_docs:
+    for docname in app.config.external_site_map:
         source = Path(app.env.doc2path(docname))
+        download = Path(app.outdir, "_sources", docname + source.suffix)
         if source.suffix == ".ipynb":
-            download = Path(app.outdir, "_sources", f"{docname}.ipynb")
             nbformat.write(standalone(source), download)
+        # A page opened from a folder may load a script, but no other file. See course.js.
+        script = f"saveDownload({json.dumps(download.read_text(encoding='utf-8'))});"
+        Path(f"{download}.js").write_text(script, encoding="utf-8")
 
 
 def standalone(source):
@@ -53,9 +57,10 @@ def standalone(source):
             )
     if names:
         data = source.parents[1] / "data"
+        licences = {f"{Path(name).stem}-LICENSE.txt" for name in names}
+        names |= {CREDITS} | {name for name in licences if (data / name).exists()}
         files = "".join(
-            f"    ({name!r}, {(data / name).read_bytes()!r}),\n"
-            for name in sorted(names | {CREDITS})
+            f"    ({name!r}, {(data / name).read_bytes()!r}),\n" for name in sorted(names)
         )
         unpack = new_code_cell(UNPACK.format(folder=FOLDER, files=files), id="data-files")
         unpack.metadata.jupyter = {"source_hidden": True}

@@ -2,6 +2,8 @@
 
 import os
 
+from .api import STUBS
+
 
 def link_repository(app, config):
     """Add source and Binder buttons if the environment names a repository, as Actions does."""
@@ -28,3 +30,9 @@ def drop_thebe(app, pagename, templatename, context, doctree):
             for asset in context[key]
             if "thebe" not in f"{asset.filename} {asset.attributes.get('body')}".lower()
         ]
+
+
+def drop_source_buttons(app, pagename, templatename, context, doctree):
+    """A page that autosummary wrote has no source to download or to edit."""
+    if pagename.startswith(STUBS):
+        context["header_buttons"] = []
