@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import venv
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def run(*command, cwd):
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    """One environment for both tests, so that the dependencies are installed once."""
+    """One environment for all the tests, so that the dependencies are installed once."""
     folder = tmp_path_factory.mktemp("environment")
     venv.create(folder)
     return Path(sysconfig.get_path("scripts", "venv", {"base": folder})) / Path(sys.executable).name
@@ -48,3 +49,12 @@ def test_the_installed_package_prints_the_worked_examples(source, python, tmp_pa
     assert not re.search(r"^(jupyter|sphinx|ipython|nbval|pytest)", installed, re.MULTILINE)
     printed = re.findall(r"\d+\.\d+", run(python, "-X", "utf8", "-m", "pkexamples", cwd=tmp_path))
     assert {"5.40", "4.3598", "3.115", "0.9763", "6.120"} <= set(printed)
+
+
+def test_the_sdist_holds_the_package_and_none_of_the_books_data(python, tmp_path):
+    run(sys.executable, "-m", "pip", "--python", python, "install", "hatchling", cwd=tmp_path)
+    run(python, "-m", "hatchling", "build", "--target", "sdist", "--directory", tmp_path, cwd=ROOT)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as sdist:
+        names = {name.partition("/")[2] for name in sdist.getnames()}
+    assert {"LICENSE", "pkexamples/course/exercise.js"} <= names
+    assert [name for name in names if name.startswith("book/") or name.endswith(".csv")] == []

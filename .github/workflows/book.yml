@@ -28,8 +28,8 @@ jobs:
       matrix:
         python: ["3.11", "3.12", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
           cache: pip
@@ -38,9 +38,21 @@ jobs:
       - if: matrix.python == '3.11'
         run: make lint
       - if: matrix.python == '3.11'
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+
+  oldest:
+    name: Oldest dependencies
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make test-oldest
 
   unpinned:
     name: Newest dependencies
@@ -48,17 +60,18 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: python -m venv .venv && .venv/bin/pip install -e ".[book,test]"
+      - run: touch .venv/installed # or make would install the pins
       - run: make book
       - run: make test
 
   deploy:
     if: github.ref == 'refs/heads/main'
-    needs: test
+    needs: [test, oldest]
     runs-on: ubuntu-latest
     permissions:
       pages: write
@@ -69,4 +82,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
