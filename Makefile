@@ -52,7 +52,7 @@ stress: .venv/installed
 .venv-benchmark/installed: PACKAGES := -e ".[benchmark]"
 .venv-benchmark/installed: pyproject.toml
 .venv-oldest/installed: PACKAGES = -e . $(LOWER_BOUNDS) pytest pytest-xdist nbval hypothesis \
-	beautifulsoup4 markdown-it-py mdit-py-plugins math-core
+	beautifulsoup4 markdown-it-py mdit-py-plugins math-core nbclient
 .venv-oldest/installed: pyproject.toml
 .venv/installed .venv-benchmark/installed .venv-oldest/installed:
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv --clear $(@D)

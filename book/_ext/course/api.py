@@ -63,7 +63,9 @@ def hide_internal_signature(app, what, name, value, options, signature, returns)
         return None
     text = inspect.getdoc(value) or ""
     is_result = "Attributes\n---" in text and "Parameters\n---" not in text
-    return ("", None) if is_result or INTERNAL & set(inspect.signature(value).parameters) else None
+    if is_result or INTERNAL & set(inspect.signature(value).parameters):
+        return "", None
+    return signature.replace("<factory>", "{}"), None  # a dataclass's empty dict
 
 
 def link_type(app, env, node, text):

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from . import search
 from .api import STUBS
 
-UNIT = r"(?:[mµn]?(?:g|mol)|kg|[md]?L|h|min|SDs?|hours?|days?)(?![\w-])"
+UNIT = r"(?:[mµn]?(?:g|mol)|kg|[md]?L|h|min|SDs?|hours?|days?)²?(?![\w-])"
 BEFORE_UNIT = re.compile(rf"(?<=\d) (?={UNIT})")
 AFTER_FORMULA = re.compile(rf"^ (?={UNIT})")
 # A browser may also break a line after the stroke in mg/L.
