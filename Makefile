@@ -55,6 +55,6 @@ stress: .venv/installed
 	beautifulsoup4 markdown-it-py mdit-py-plugins math-core nbclient
 .venv-oldest/installed: pyproject.toml
 .venv/installed .venv-benchmark/installed .venv-oldest/installed:
-	test -x $(@D)/bin/pip || $(PYTHON) -m venv --clear $(@D)
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install $(PACKAGES)
 	touch $@

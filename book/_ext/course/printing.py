@@ -14,6 +14,13 @@ def environment(name, children):
     return [latex(rf"\begin{{{name}}}"), *children, latex(rf"\end{{{name}}}")]
 
 
+def _in_a_chapter(node):
+    """Whether `node` is in a page that the contents list, as the API's own lists are."""
+    while node is not None and not isinstance(node, addnodes.start_of_file):
+        node = node.parent
+    return node is not None
+
+
 class LayOutForPrint(SphinxPostTransform):
     default_priority = 200
     formats = ("latex",)
@@ -33,7 +40,7 @@ class LayOutForPrint(SphinxPostTransform):
         parts = [
             node
             for node in self.document.findall(nodes.compound)
-            if "toctree-wrapper" in node["classes"]
+            if "toctree-wrapper" in node["classes"] and not _in_a_chapter(node)
         ]
         for toctree, part in zip(contents, parts, strict=True):
             part.parent.remove(part)
