@@ -1,56 +1,130 @@
 """Fit seeded random patients: count failures, and test the error estimate and the calibration.
 
-Run as ``python -m benchmarks.stress [PATIENTS] [LONG_RUNS]``.
+Run as ``python -m benchmarks.stress [PART ...]``, with parts from ``linear``, ``wider``,
+``occasions`` and ``refusals``.
 """
 
 import sys
 import time
 import warnings
+from multiprocessing import Pool
 
 import numpy as np
 from scipy import stats
-from tqdm import tqdm
 
 import pkexamples as pk
-from tests.inference.random_patients import exercise, gaps_in_sds, random_case
+from pkexamples.inference.conflict import REFUSED_BELOW
+from tests.inference.random_patients import exercise, fit, gaps_in_sds, random_case
+from tests.inference.test_occasions import coverage
+from tests.inference.wider_patients import fit_and_rank, wider_case
+
+PATIENTS, LONG_RUNS, WIDER_PATIENTS = 2000, 150, 500
 
 
-def main(patients=2000, long_runs=300):
-    warnings.simplefilter("error")
-    refused, seconds, reported, ranks, compared = [], [], [], [], []
-    for seed in tqdm(range(patients), disable=None):
-        case = random_case(seed)
-        started = time.process_time()
-        try:
-            posterior = pk.fit(case.model, case.patient, seed=seed)
-        except pk.FitError as error:
-            refused.append(f"  seed {seed}, outliers {case.outliers}: {error}")
-            continue
-        seconds.append(time.process_time() - started)
-        exercise(posterior)
-        reported.append(posterior.sampling.monte_carlo_error)
-        if not case.outliers:  # one effect a patient, so that the ranks are independent
-            name = case.model.random_effects[0]
-            ranks.append(posterior.eta(name).cdf(case.true_eta[name]))
-        if seed < long_runs:
-            longer = pk.fit(case.model, case.patient, seed=seed + patients, draws=2**18)
-            compared += [(gap, reported[-1]) for gap in gaps_in_sds(posterior, longer)]
+def spread(label, values):
+    figures = ", ".join(f"{value:.3g}" for value in np.percentile(values, [50, 90, 99, 100]))
+    print(f"  {label}, median, 90%, 99% and largest: {figures}")
 
-    def spread(values):
-        return ", ".join(f"{value:.3g}" for value in np.percentile(values, [50, 90, 99, 100]))
 
-    gaps, claims = np.abs(compared).T
-    print(f"{patients} patients, {len(refused)} refused", *refused, sep="\n")
-    print("Median, 90%, 99% and largest of")
-    print(f"  CPU time of fit (ms): {spread(1000 * np.array(seconds))}")
-    print(f"  reported Monte Carlo error (SDs): {spread(reported)}")
-    print(f"  gap to a run 32 times as long (SDs), {len(gaps)} means: {spread(gaps)}")
-    print(f"  gap over reported error: {spread(gaps / claims)}")
-    print(f"Gaps beyond twice the reported error: {np.mean(gaps > 2 * claims):.2%}")
-    inside = np.mean(np.abs(np.array(ranks) - 0.5) < 0.45)
-    uniform = stats.kstest(ranks, "uniform").pvalue
-    print(f"{len(ranks)} ranks: {inside:.1%} in the 90% interval; uniformity p = {uniform:.2f}")
+def calibration(label, ranks):
+    inside, uniform = np.mean(np.abs(np.array(ranks) - 0.5) < 0.45), stats.kstest(ranks, "uniform")
+    print(f"  {len(ranks)} {label}: {inside:.1%} in the 90% interval; p = {uniform.pvalue:.2f}")
+
+
+def each(work, count):
+    """Run `work` on every seed, on all cores. Print the failures, and return the other results."""
+    with Pool() as pool:
+        results = pool.starmap(attempt, [(work, seed) for seed in range(count)], chunksize=5)
+    failures = [result for result in results if isinstance(result, str)]
+    print(f"{work.__name__}: {count} patients, {len(failures)} failed", *failures, sep="\n  ")
+    return [result for result in results if not isinstance(result, str)]
+
+
+def attempt(work, seed):
+    try:
+        with warnings.catch_warnings(action="error"):
+            return work(seed)
+    except Exception as error:
+        return f"seed {seed}: {error!r}"
+
+
+def linear_patient(seed):
+    case, started = random_case(seed), time.process_time()
+    posterior = fit(case, seed=seed)
+    seconds, gaps = time.process_time() - started, []
+    exercise(posterior)
+    name, error = case.model.random_effects[0], posterior.sampling.monte_carlo_error
+    if seed < LONG_RUNS:
+        gaps = gaps_in_sds(posterior, fit(case, seed=seed + PATIENTS, draws=2**18))
+    # One effect a patient, so that the ranks are independent.
+    rank = None if case.outliers else posterior.eta(name).cdf(case.true_eta[name])
+    return seconds, error, rank, np.abs(gaps)
+
+
+def linear():
+    seconds, errors, ranks, gaps = zip(*each(linear_patient, PATIENTS), strict=True)
+    spread("CPU time of fit (ms)", 1000 * np.array(seconds))
+    spread("reported Monte Carlo error (SDs)", errors)
+    spread("gap to a run 32 times as long (SDs)", np.concatenate(gaps))
+    spread(
+        "that over the reported error",
+        np.concatenate([g / e for g, e in zip(gaps, errors, strict=True)]),
+    )
+    calibration("parameters", [rank for rank in ranks if rank is not None])
+
+
+def wider_patient(seed):
+    started = time.process_time()
+    posterior, ranks = fit_and_rank(wider_case(seed), seed)
+    return time.process_time() - started, posterior.sampling.monte_carlo_error, *ranks
+
+
+def wider():
+    seconds, errors, parameters, forecasts = zip(*each(wider_patient, WIDER_PATIENTS), strict=True)
+    spread("CPU time of fit, forecasts and MAP (s)", seconds)
+    spread("reported Monte Carlo error (SDs)", errors)
+    calibration("parameters", parameters)
+    calibration("forecasts", forecasts)
+
+
+def occasions():
+    level, area = coverage(1000)
+    print(
+        f"busulfan, 1000 patients: 90% intervals hold {level:.1%} of levels and {area:.1%} of AUCs"
+    )
+
+
+def refusals(patients=10**7):
+    """Count how many of a model's own patients have levels as surprising as `fit` refuses.
+
+    With one level, a patient's surprise depends on that level alone, so `find_map` need judge only
+    the most extreme at each end.
+    """
+    model, rng = pk.published.vancomycin(), np.random.default_rng(0)
+    doses, covariates = [pk.Dose(0, 1000, duration=2, interval=12, count=3)], {"WT": 78, "CRCL": 85}
+    dosed, typical = pk.Patient(doses, covariates=covariates), model.typical(covariates)
+    for when in (2, 35.5, 72):
+        levels = []
+        for _ in range(patients // 10**6):
+            factors = np.exp(model.omega_root @ rng.standard_normal((4, 10**6)))
+            values = {
+                name: typical[name] * f
+                for name, f in zip(model.random_effects, factors, strict=True)
+            }
+            levels.append(
+                model.error.measure(
+                    model.structure(values, doses, when), rng.standard_normal(10**6)
+                )
+            )
+        ends = np.sort(np.concatenate(levels))[[0, -1]]
+        chances = [
+            pk.find_map(model, dosed.with_levels([pk.Level(when, y)]), scale="log").conflict.chance
+            for y in ends
+        ]
+        print(f"{patients:,} at {when} h: least chance {min(chances):.1e}, limit {REFUSED_BELOW:g}")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    for part in (linear, wider, occasions, refusals):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

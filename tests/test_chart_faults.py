@@ -29,7 +29,12 @@ def chart(text, **options):
 
 
 def thomson(weight, renal):
-    return {"CL": 2.99 * (1 + 0.0154 * (renal - 66)), "V": 0.675 * weight, "Q": 2.28, "V2": 0.732 * weight}
+    return {
+        "CL": 2.99 * (1 + 0.0154 * (renal - 66)),
+        "V": 0.675 * weight,
+        "Q": 2.28,
+        "V2": 0.732 * weight,
+    }
 
 
 def steady(amount, interval, hours_after):
@@ -38,7 +43,8 @@ def steady(amount, interval, hours_after):
 
 def test_a_trough_before_a_steady_state_dose_comes_from_that_regimen():
     patient = chart(
-        "TIME,AMT,DUR,II,SS,DV,WT,CRCL / 2025-03-14 07:30,,,,,7,78,85 / 2025-03-14 08:00,1000,2,12,1,,,"
+        "TIME,AMT,DUR,II,SS,DV,WT,CRCL / 2025-03-14 07:30,,,,,7,78,85"
+        " / 2025-03-14 08:00,1000,2,12,1,,,"
     )
     # Prior draws, weighted by the trough from matrix exponentials.
     eta = np.random.default_rng(0).multivariate_normal(np.zeros(4), VANCOMYCIN.omega, 40_000)
@@ -119,7 +125,10 @@ def test_a_covariate_moves_between_its_measurements_however_the_doses_are_spelt(
 @pytest.mark.parametrize(
     "rows",
     [
-        *(f"{name} / 1,0,1000,,1 / 1,11,,8,1 / 1,0,750,,2 / 1,11,,10,2" for name in ["DAY", "PERIOD", "VISIT", "OCCASION"]),
+        *(
+            f"{name} / 1,0,1000,,1 / 1,11,,8,1 / 1,0,750,,2 / 1,11,,10,2"
+            for name in ["DAY", "PERIOD", "VISIT", "OCCASION"]
+        ),
         "STUDY DAY / 1,8,1000,,1 / 1,19,,8, / 1,7.9,750,,2 / 1,18,,10,",
         "ADMISSION / 1,0,1000,,1 / 1,11,,8,1 / 1,1,750,,2 / 1,12,,10,2",
         "X / 1,0,1000,, / 1,11,,8, / 2,0,500,, / 1,0,750,, / 1,11,,10,",
@@ -164,7 +173,9 @@ def test_doses_that_can_both_be_meant_read(rows, total):
     assert posterior.auc(0, 1000).mean() == approx(total / 4)
 
 
-@pytest.mark.parametrize("name", ["T_INF", "INFTIME", "INFDURATION", "INFRATE", "D1", "Infusion time"])
+@pytest.mark.parametrize(
+    "name", ["T_INF", "INFTIME", "INFDURATION", "INFRATE", "D1", "Infusion time"]
+)
 def test_an_infusion_under_another_name_is_refused_or_read(name):
     text = f"TIME,AMT,DV,{name} / 0,100,,2 / 1,,1,"
     with pytest.raises(ValueError, match=f"column {name.upper()}: .*columns="):
@@ -172,7 +183,9 @@ def test_an_infusion_under_another_name_is_refused_or_read(name):
     assert chart(text, columns={name: "DUR"}).doses[0].duration == 2
 
 
-@pytest.mark.parametrize("rows", ["INPUT / 0,100,,1 / 8,100,,2", "OUTEQ / 0,100,, / 1,,2,1 / 1,,9,2"])
+@pytest.mark.parametrize(
+    "rows", ["INPUT / 0,100,,1 / 8,100,,2", "OUTEQ / 0,100,, / 1,,2,1 / 1,,9,2"]
+)
 def test_several_routes_or_analytes_are_refused(rows):
     with pytest.raises(ValueError, match=f"column {rows.split()[0]}"):
         chart(f"TIME,AMT,DV,{rows}")
@@ -184,7 +197,9 @@ def test_columns_that_the_model_did_not_use_are_shown():
         assert "didn't use: PUMP, INFECTION" in repr(shown)
 
 
-@pytest.mark.parametrize(("column", "value", "flow", "hours"), [("DUR", 2, 250, 2), ("RATE", 500, 500, 1)])
+@pytest.mark.parametrize(
+    ("column", "value", "flow", "hours"), [("DUR", 2, 250, 2), ("RATE", 500, 500, 1)]
+)
 def test_bioavailability_keeps_what_was_stated(column, value, flow, hours):
     posterior = pk.fit(fixed(F=0.5), chart(f"TIME,AMT,{column} / 0,1000,{value}"))
     assert posterior.concentration(hours).mean() == approx(flow / 4 * -np.expm1(-K * hours))
@@ -259,7 +274,11 @@ def test_a_misspelt_change_is_refused(kind):
 
 def test_listed_candidates_have_no_random_effects():
     three = pk.worked_examples.three_clearances()
-    for call in (lambda: three.eta("V"), lambda: three.plug_in("mode").eta, lambda: three.plug_in("mean").eta):
+    for call in (
+        lambda: three.eta("V"),
+        lambda: three.plug_in("mode").eta,
+        lambda: three.plug_in("mean").eta,
+    ):
         with pytest.raises(ValueError, match="no random effects"):
             call()
 
@@ -268,7 +287,9 @@ def test_a_formulas_area_over_a_very_long_window():
     def boluses(p, doses, times):
         return sum(dose.amount / 40 * np.exp(-p["k"] * (times - dose.time)) for dose in doses)
 
-    posterior = pk.DiscretePosterior.from_candidates({"k": K}, [1], doses=[pk.Dose(0, 100)], structure=boluses)
+    posterior = pk.DiscretePosterior.from_candidates(
+        {"k": K}, [1], doses=[pk.Dose(0, 100)], structure=boluses
+    )
     assert posterior.auc(0, 1e7).mean() == approx(25)
 
 

@@ -131,3 +131,72 @@ def test_patient_must_be_one_patient():
 def test_model_must_be_a_model(arguments):
     with pytest.raises(ValueError, match="model must be a PopulationModel"):
         pk.fit(*arguments)
+
+
+@pytest.mark.parametrize(
+    "matrix", [[[0.09], [0.03, 0.04]], [0.09, [0.03, 0.04]], np.array([[0.09, 0.03], [0.03, 0.04]])]
+)
+def test_omega_as_a_paper_prints_it(matrix):
+    assert model().with_omega(["V", "CL"], matrix).omega.tolist() == [[0.09, 0.03], [0.03, 0.04]]
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"), [([[0.09, 0.03], [0, 0.04]], "symmetric"), ([0.09, 0.04], "square")]
+)
+def test_a_doubtful_omega_is_refused(matrix, cause):
+    with pytest.raises(ValueError, match=cause):
+        model().with_omega(["V", "CL"], matrix)
+
+
+@pytest.mark.parametrize(
+    ("rule", "cleared"),
+    [
+        ("forward", 4 * 10 + 6 * 5),
+        ("backward", 6 * 15),
+        ("linear", 5 * 10 + 6 * 5),
+        ({"wt": "forward"}, 70),
+    ],
+)
+def test_each_rule_between_measurements(rule, cleared):
+    patient = pk.read_patients(io.StringIO("TIME,AMT,DV,WT,NOTE\n0,100,,70,a\n10,,,90,b"))["1"]
+    prior = pk.fit(model(typical=by_weight, variances={}, covariate_rule=rule), patient)
+    assert prior.concentration(15).mean() == approx(2.5 * np.exp(-cleared / 40))
+    with pytest.raises(
+        ValueError, match="WT changes.*covariate_rule: 'linear', 'forward'.*'backward'"
+    ):
+        pk.fit(model(typical=by_weight), patient)
+
+
+def test_a_step_stays_a_step_under_any_rule():
+    patient = pk.Patient(DOSES, covariates={"WT": 70}, changes=[pk.CovariateChange(10, {"WT": 90})])
+    for rule in ("linear", "backward"):
+        prior = pk.fit(model(typical=by_weight, variances={}, covariate_rule=rule), patient)
+        assert prior.concentration(15).mean() == approx(2.5 * np.exp(-70 / 40))
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda: model(covariate_rule="locf"), "covariate_rule must be"),
+        (lambda: model(concentration_unit="IU/L"), "concentration_unit must be like"),
+        (lambda: model(concentration_unit="µmol/L"), "molar_mass"),
+        (lambda: pk.CovariateChange(1, [70]), "values must be a dict"),
+        (lambda: pk.CovariateChange(1, {7: 70}), "keyed by names"),
+        (lambda: pk.Dose(0, 10**400), "amount must be finite"),
+        (lambda: pk.Level(1e300, 1), "time is too large"),
+        (
+            lambda: pk.fit(
+                model(typical=by_weight),
+                pk.Patient(DOSES, [], {"WT": 70}, [pk.CovariateChange(1, {"WT": [1, 2]})]),
+            ),
+            "typical",
+        ),
+        (
+            lambda: pk.fit(model(typical=by_weight), pk.Patient(DOSES, [], {"WT": 10**400})),
+            "typical",
+        ),
+    ],
+)
+def test_bad_arguments_raise_value_errors(build, cause):
+    with pytest.raises(ValueError, match=cause):
+        build()

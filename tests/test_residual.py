@@ -52,3 +52,36 @@ def test_against_scipy(error, scipy):
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("freedom", [2.5, 4, 30])
+def test_student_against_scipy(freedom):
+    error = pk.StudentError(additive_scale=1.6, proportional_scale=0.15, degrees_of_freedom=freedom)
+    scipy = stats.t(freedom, F, np.hypot(1.6, 0.15 * F))
+    assert (*error.mean(F), *error.sd(F)) == approx((*scipy.mean(), *scipy.std()))
+    assert error.log_likelihood(Y, F) == approx(scipy.logpdf(Y))
+    assert error.log_probability_below(Y / 100, F) == approx(scipy.logcdf(Y / 100))
+    assert error.residual(10 * Y, F) == approx(stats.norm.isf(scipy.sf(10 * Y)))
+    assert error.measure(F, 1.5) == approx(scipy.ppf(stats.norm.cdf(1.5)))
+    sample = pk.Predictive(pk.Discrete([F[1]], [1]), error)
+    assert sample.interval(0.99) == approx([end[1] for end in scipy.interval(0.99)])
+    assert sample.expected_loss(F[1], pk.absolute_loss) == approx(
+        np.hypot(1.6, 0.6) * stats.t(freedom).expect(abs), rel=1e-5
+    )
+
+
+def test_a_moment_that_does_not_exist_is_infinite_or_refused():
+    def sample(freedom):
+        error = pk.StudentError(additive_scale=1, degrees_of_freedom=freedom)
+        return pk.Predictive(pk.Discrete([10], [1]), error)
+
+    assert (sample(2).mean(), sample(2).std(), sample(1).std()) == (10, np.inf, np.inf)
+    assert sample(1).interval(0.5) == approx((9, 11))
+    for call in (
+        sample(1).mean,
+        lambda: sample(1.5).expect(np.square),
+        lambda: sample(2).expect(np.square),
+        lambda: sample(1).expect(abs),
+    ):
+        with pytest.raises(ValueError, match="no mean|doesn't exist"):
+            call()

@@ -58,7 +58,7 @@ class Choice(Shown):
     verdict: str
 
     def _parts(self) -> list[str | Output]:
-        wanted = [name for name in self.table if name.startswith(("Regimen", "Median"))]
+        wanted = [name for name in self.table.columns if name.startswith(("Regimen", "Median"))]
         shown = self.table[[*wanted, "P(within)", "Expected loss"]].head(SHOWN)
         medians = {
             name: 0 if shown[name].min() > 50 else 2 if shown[name].min() < 2 else 1
@@ -163,13 +163,10 @@ def _dosed(posterior: Posterior) -> bool:
 
 def _amounts(step: float, limits: tuple[float, float]) -> list[float]:
     step, (low, high) = positive("step", step), ordered_pair("limits", limits)
-    multiples = range(
-        max(1, math.ceil(round(low / step, 9))), math.floor(round(high / step, 9)) + 1
-    )
-    if not multiples or multiples.stop - multiples.start > MAX_REGIMENS:
-        raise ValueError(
-            f"limits must hold from 1 to {MAX_REGIMENS:,} multiples of step, {step:g} mg"
-        )
+    first, last = max(1, np.ceil(round(low / step, 9))), np.floor(round(high / step, 9))
+    if not first <= last < first + MAX_REGIMENS:
+        raise ValueError(f"limits must hold 1 to {MAX_REGIMENS:,} multiples of step, {step:g} mg")
+    multiples = range(int(first), int(last) + 1)
     return [round(multiple * step, 9) for multiple in multiples]
 
 
@@ -181,7 +178,8 @@ def _options(
     allowed = [hours for hours in allowed if continuous or hours >= like.duration]
     if not allowed or len(allowed) * len(amounts) > MAX_REGIMENS:
         raise ValueError(
-            f"intervals must hold one as long as the infusion, and give at most {MAX_REGIMENS:,} regimens"
+            "intervals must hold one as long as the infusion, and give at most "
+            f"{MAX_REGIMENS:,} regimens"
         )
     for hours in allowed:
         duration = hours if continuous else like.duration
@@ -206,7 +204,7 @@ def _ranked(
         risk = Draws(aim.losses(values), posterior.weights).mean()
         rows.append(row(posterior, named, doses, values) | {"Expected loss": risk})
         # Where every regimen misses, the losses tie, and the nearest miss is the one to show.
-        distance = posterior.weights @ aim.distance(values)
+        distance = float(posterior.weights @ aim.distance(values))
         change = abs((doses[-1].interval or 0) - (like.interval or 24))
         ranks.append((rows[-1]["P(within)"] < least, round(risk, 4), round(distance, 6), change))
     return pd.DataFrame(rows).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]

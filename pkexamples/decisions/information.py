@@ -64,9 +64,8 @@ def value_of_level(
 
     Examples
     --------
-    >>> prior = pk.DiscretePosterior.from_candidates(
-    ...     {"CL": [2, 4], "V": 40}, [0.5, 0.5], doses=[pk.Dose(0, 500)], error=pk.LognormalError(0.1)
-    ... )
+    >>> chart = {"doses": [pk.Dose(0, 500)], "error": pk.LognormalError(0.1)}
+    >>> prior = pk.DiscretePosterior.from_candidates({"CL": [2, 4], "V": 40}, [0.5, 0.5], **chart)
     >>> regimens = [pk.Dose(24, mg, interval=12) for mg in (500, 1000)]
     >>> pk.value_of_level(prior, [0, 24], regimens, target=(400, 600))["Value"].round(2).tolist()
     [0.0, 0.5]
@@ -99,7 +98,7 @@ def _risk_after(posterior: Posterior, predicted: Array, losses: Array) -> float:
         centres, weights = predicted[part], posterior.weights[part]
         _, first, pool = np.unique(error.stabilise(centres) // POOL, True, True)
         by_pool = csr_array((weights, (pool, np.arange(len(pool)))))
-        mass = by_pool.sum(axis=1)
+        mass: Array = by_pool.sum(axis=1)
         middles = np.where(mass > 1e-200, by_pool @ centres / (mass + 1e-300), centres[first])
         chances = np.diff(error.cdf(edges[:, None], middles), axis=0, prepend=0, append=1)
         joint += chances @ (by_pool @ losses[part])

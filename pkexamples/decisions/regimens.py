@@ -92,7 +92,7 @@ def listed(regimens: Regimen | Iterable[Regimen]) -> list[tuple[Dose, ...]]:
 def exposures(
     posterior: Posterior | PlugIn, regimens: Sequence[tuple[Dose, ...]], window: Window
 ) -> Iterator[Exposure]:
-    """Yield each regimen's exposure. Where doses add up, those that differ only in size share it."""
+    """Yield each regimen's exposure. Where doses add up, all sizes share one solution."""
     if not isinstance(posterior, Posterior | PlugIn):
         raise ValueError(f"posterior must come from fit or find_map: {type(posterior).__name__}")
     if not doses_add_up(posterior):

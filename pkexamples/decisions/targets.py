@@ -112,7 +112,7 @@ class Aim:
                 raise ValueError("its result must be finite")
         except (TypeError, ValueError, KeyError) as error:
             usage = (
-                "an array of AUCs into a finite cost for each, as lambda auc: (auc < 400) + 3 * (auc > 600)"
+                "an array of AUCs into a finite cost for each, as lambda auc: auc < 400"
                 if self.pair
                 else "a dict of arrays, keyed as target is, into costs, as lambda x: x['peak'] < 16"
             )

@@ -20,7 +20,7 @@ def format_number(value: float, decimals: int, unit: str = "") -> str:
 
 
 def significant(value: float, digits: int = 3, unit: str = "") -> str:
-    """Write `value` to so many significant digits, or fewer if it has no more, or all whole ones."""
+    """Write `value` to so many significant digits (fewer if it has no more), or as a whole."""
     if not math.isfinite(value) or value == 0:
         return format_number(value, 0, unit)
     rounded = Decimal(f"{value:.{digits - 1}e}")

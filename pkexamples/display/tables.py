@@ -46,7 +46,7 @@ def table(
 
     Examples
     --------
-    >>> table({"Mean (L/h)": 5.4, "Median (L/h)": 4.0})
+    >>> pk.table({"Mean (L/h)": 5.4, "Median (L/h)": 4.0})
     Quantity      Value
     Mean (L/h)     5.40
     Median (L/h)   4.00

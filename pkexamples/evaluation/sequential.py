@@ -71,7 +71,8 @@ def sequential_forecasts(
     """
     inside_unit_interval("probability", number("probability", probability))
     if isinstance(model, Average):
-        model, prior = _models_of(model), model.prior_probabilities if prior is None else prior
+        prior = model.prior_probabilities if prior is None else prior
+        model = _models_of(model)
     for each in model.values() if isinstance(model, Mapping) and model else [model]:
         instance("model", each, PopulationModel)
     if isinstance(model, Mapping) and "Average" in model:

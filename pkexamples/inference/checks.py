@@ -46,7 +46,7 @@ def quick_checks(posterior: "FittedPosterior") -> Iterator[Check]:
     residuals = np.abs(mean_residuals(posterior))
     # Among many levels, one strays further by chance.
     limit = max(2.5, round(float(-ndtri(0.025 / max(len(residuals), 1))), 1))
-    where = locate(patient.levels[residuals.argmax()], "DV") if patient.levels else ""
+    where = locate(patient.levels[int(residuals.argmax())], "DV") if patient.levels else ""
     advice = f"A level fits badly ({where}): check its time and value, and the doses before it."
     yield Check("Worst level (residual SDs)", residuals.max(initial=0), "above", limit, advice)
     chance, message = posterior.conflict

@@ -48,14 +48,14 @@ def find_conflict(target: "Target", points: Array, *, refuse: bool) -> Conflict:
     misfit = (points**2).sum(axis=0) + (residuals**2).sum(axis=0)
     impossible = likelihood.impossible(predicted)
     best = np.lexsort((misfit, (impossible | ~np.isfinite(predicted)).sum(axis=0)))[0]
-    for index in np.flatnonzero(impossible[:, best]):
+    for index in np.flatnonzero(impossible[:, best]).tolist():
         raise ConflictError(
             f"{locate(levels[index], 'DV')} found drug when the model predicts none, which "
             f"{target.model.error} can't explain; check its time, the doses and any lag"
         )
     if np.isnan(predicted[:, best]).any():
         raise FitError("structure: the equations can't be solved, even for the typical patient")
-    for index in np.flatnonzero(np.isinf(predicted[:, best])):
+    for index in np.flatnonzero(np.isinf(predicted[:, best])).tolist():
         raise ConflictError(
             f"{locate(levels[index], 'DV')} follows a steady state that the model can't reach: "
             "the doses exceed what the body can eliminate. Check them, and the model's units"
@@ -66,12 +66,13 @@ def find_conflict(target: "Target", points: Array, *, refuse: bool) -> Conflict:
     # A fit can pass through a few levels, so then it is the typical patient who shows the odd one.
     judge = best if target.levels > target.dimension else -1
     worst = np.abs(likelihood.stabilised_residuals(predicted)[:, judge]).argmax()
-    level, unit = levels[worst], target.model.concentration_unit
+    level, unit = levels[int(worst)], target.model.concentration_unit
+    value = f"{'<' if level.below_limit else ''}{level.value:g} {unit}"
     message = (
-        f"{locate(level, 'DV')} is {'<' if level.below_limit else ''}{level.value:g} {unit}, where a typical "
-        f"patient would have {predicted[worst, -1]:.3g}. Check the units of doses (mg), levels ({unit}) "
-        "and durations (h), the decimal point, the sample's time, any missing doses, and whether "
-        "the sample came from the infusion line"
+        f"{locate(level, 'DV')} is {value}, where a typical patient would have "
+        f"{predicted[worst, -1]:.3g}. Check the units of doses (mg), levels ({unit}) and durations "
+        "(h), the decimal point, the sample's time, any missing doses, and whether the sample came "
+        "from the infusion line"
     )
     if refuse and chance < REFUSED_BELOW:
         raise ConflictError(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import NDArray
 
 from pkexamples.display import Output, Shown, table
 from pkexamples.distributions.weighted import resample
@@ -134,7 +135,8 @@ def _level_fits(posterior: FittedPosterior) -> pd.DataFrame:
 def _regions(posterior: FittedPosterior) -> pd.DataFrame:
     """Let a few hundred draws climb to their peaks, and count each draw with its nearest."""
     target, scores = Target(posterior.model, posterior.patient), posterior.sets.scores
-    mass, tops = np.ones(1), np.zeros((target.dimension, 1))
+    mass: NDArray = np.ones(1)
+    tops: Array = np.zeros((target.dimension, 1))
     if target.dimension and target.seen:
         scouts, centre = scores[:, resample(posterior.weights, SCOUTS)[0]].T, tops[:, 0]
         rough = np.zeros(len(scouts), dtype=bool)

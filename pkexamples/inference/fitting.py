@@ -19,13 +19,14 @@ from pkexamples.inference.weights import FitError, Sample, Sampling, assess
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel, RandomSets
 from pkexamples.posterior import Posterior
-from pkexamples.validation import flag
+from pkexamples.validation import Array, flag
 
 DRAWS = 2**13
 # Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
 # stops, where it isn't worth turning to tempering, and where the result is refused.
 GOAL, PASSABLE, WORST = (0.008, 0.002), (0.012, 0.004), (0.03, 0.01)
 TEMPERED_GOAL = (0.01, 0.002)  # its error is real, where that of quasi-random points is overstated
+START_WEIGHT = 0.25  # of the levels in tempering's start, which must be wider than the posterior
 MANY_DIMENSIONS = 32  # with more, importance weights are too uneven to be worth trying
 
 
@@ -162,10 +163,14 @@ def _sample(
             return sample, sampling
     # A thin curved sheet is best closed in on from the prior. In many dimensions that takes too
     # long, but there the posterior is not far from normal.
-    centre, covariance = np.zeros(target.dimension), np.eye(target.dimension)
+    centre: Array = np.zeros(target.dimension)
+    covariance: Array = np.eye(target.dimension)
     if target.dimension > FEW_DIMENSIONS:
         overall = around_search(found).pooled()
-        centre, covariance = overall.centres[0], overall.scales[0]
+        precision = (
+            START_WEIGHT * np.linalg.inv(overall.scales[0]) + (1 - START_WEIGHT) * covariance
+        )
+        centre, covariance = overall.centres[0], np.linalg.inv(precision)
     runs = (
         run for run in tempered(target, centre, covariance, rng) if len(run.log_weights) >= draws
     )

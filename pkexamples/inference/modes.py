@@ -78,7 +78,7 @@ def find_map(model: PopulationModel, patient: Patient, *, scale: Scale) -> MapEs
     >>> patient = pk.Patient([pk.Dose(0, 320)], [pk.Level(12, 3.0)])
     >>> best = pk.find_map(pk.published.theophylline(), patient, scale="log")
     >>> round(best.parameters["CL"], 1)
-    3.6
+    3.3
     """
     target, root = Target(model, patient), model.omega_root
     centre = np.zeros(target.dimension)

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
 from pkexamples.distributions.sobol import even_normals
@@ -87,7 +88,7 @@ def _next_rise(ratio: Array, most: float) -> float:
     return float(np.exp(scipy.optimize.brentq(surplus, -300, np.log(most), xtol=0.01)))
 
 
-def _resampled(weights: Array, rng: np.random.Generator) -> Array:
+def _resampled(weights: Array, rng: np.random.Generator) -> NDArray[np.intp]:
     """Pick points at even steps through each island's weight."""
     cumulative = weights.cumsum(axis=1)
     cumulative = cumulative / cumulative[:, -1:] + np.arange(ISLANDS)[:, None]

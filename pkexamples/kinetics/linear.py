@@ -138,6 +138,7 @@ def _arrived(
 ) -> Amounts:
     """Return what the part of each dose that arrives between two times leaves at the second."""
     start, duration, amount = (part[:, None] for part in doses.inputs(values, "ka" in values))
+    given: Array
     if doses.route.infused:
         end = np.minimum(start + duration, closes)
         missed = np.maximum(opens - start, 0) + (start + duration - end)

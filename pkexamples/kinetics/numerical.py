@@ -21,10 +21,10 @@ NEAR, SETTLED, NUDGE, MAX_ROUNDS = 0.02, 1e-4, 1e-3, 40  # for Newton's search f
 
 
 class System(NamedTuple):
-    """Equations for `count` compartments, and the rows that take doses and give levels."""
+    """Equations for `size` compartments, and the rows that take doses and give levels."""
 
     rates: Rates
-    count: int
+    size: int
     depot: int | None
     central: int
     observed: int
@@ -47,7 +47,7 @@ class Inputs(NamedTuple):
 def solve(system: System, steps: Steps, values: Values, area: bool) -> Array:
     """Return the observed amount (mg) as each step ends, or its integral over each (mg·h)."""
     system = system._replace(tolerance=ROUGH_TOLERANCE) if steps.rough else system
-    groups, amounts = list(steps.doses), np.zeros((system.count, count_draws(values)))
+    groups, amounts = list(steps.doses), np.zeros((system.size, count_draws(values)))
     if steps.steady and steps.steady.amount:
         unfinished = steps.unfinished(values, system.depot is not None)
         groups.append(steps.earlier(range(unfinished + 1)))
@@ -87,7 +87,7 @@ def _steady_state(system: System, history: Doses, time: float, values: Values) -
 
     It runs on rough solutions until it is near, and then keeps their Jacobian for exact ones.
     """
-    count, draws, dose = system.count, count_draws(values), history.amount[0]
+    count, draws, dose = system.size, count_draws(values), history.amount[0]
     times, periods = np.array([time - history.interval, time]), np.zeros(2, dtype=int)
     history = history._replace(step=history.step + 1)
 
@@ -135,15 +135,15 @@ def _run(
     values: Values,
 ) -> Array:
     """Take `amounts` through the steps, in place. A further row makes it integrate the observed."""
-    draws, area = np.arange(amounts.shape[1]), len(amounts) > system.count
+    draws, area = np.arange(amounts.shape[1]), len(amounts) > system.size
     when, row, bolus, flow, pumps, closes = _events(inputs, times)
-    inflow, running = np.zeros((2, system.count, len(draws)))
+    inflow, running = np.zeros((2, system.size, len(draws)))
     result = np.zeros((len(times) + 1, len(draws)))  # the spare row is for events that close none
     pace, now, step = np.full(len(draws), FIRST_STEP), times[0], np.zeros(1, dtype=int)
     negligible = NEGLIGIBLE * max([1e-9, *(part.amount.mean() for part in inputs)])
 
     def rates(amounts: Array, parameters: Values) -> Array:
-        slopes = system.rates(amounts[: system.count], parameters)
+        slopes = system.rates(amounts[: system.size], parameters)
         return np.concatenate([slopes, amounts[None, system.observed]]) if area else slopes
 
     for event in range(len(when)):

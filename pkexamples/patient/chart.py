@@ -120,7 +120,7 @@ class Patient:
         return self.doses[0].moment.time if self.doses else 0.0
 
     def forecast_moments(self, times: Array) -> list[Moment]:
-        """Place each time just before any dose given then, except the dose that starts treatment."""
+        """Place each time just before any dose then, except the dose that starts treatment."""
         start = self.doses[0].moment.time if self.doses and not self.doses[0].steady_state else None
         moments = map(Moment.before, times.ravel().tolist())
         return [Moment.after(start) if moment.time == start else moment for moment in moments]

@@ -139,9 +139,10 @@ def _last_given(spell: Spell, moment: Moment) -> _Given | None:
     given = (single for single in map(spell.doses.__getitem__, listed) if single.run.amount > 0)
     steady = spell.steady if spell.steady and spell.steady.amount > 0 else None
     if not (last := next(given, None)):
-        return steady and _Given(steady.time, steady.duration, steady.interval)
+        return _Given(steady.time, steady.duration, steady.interval) if steady else None
     time = last.moment.time
-    before = next((x.moment.time for x in given if x.moment.time < time), steady and steady.time)
+    earlier = (single.moment.time for single in given if single.moment.time < time)
+    before = next(earlier, steady.time if steady else None)
     return _Given(time, last.run.duration, None if before is None else time - before)
 
 

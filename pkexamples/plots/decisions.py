@@ -41,7 +41,7 @@ def regimens(comparison: pd.DataFrame) -> Figure:
     plain = zip(comparison["Dose"], comparison["Interval"], strict=True)
     names = comparison.get("Regimen", [f"{mg:g} mg every {hours:g} h" for mg, hours in plain])
     labels = [plain_text(fill(name, 30)) for name in names]
-    measures = [name[2:-6] for name in comparison if name.endswith("below)")]
+    measures = [name[2:-6] for name in comparison.columns if name.endswith("below)")]
     panels = measures + [""] * (len(measures) > 1)
     lines = max(label.count("\n") for label in labels) + 1
     height = 0.9 + len(panels) * (0.35 + len(labels) * (0.1 + 0.13 * lines))
@@ -84,9 +84,9 @@ def value_of_level(values: pd.DataFrame) -> Figure:
     best = values.iloc[values["Value"].argmax()]
     fig, ax = figure(xlabel="Time of the level (h)", ylabel="Expected fall in risk")
     ax.plot(values["Time"], values["Value"], **LINES["first"], marker="o", markersize=3)
-    ax.plot(
-        best["Time"], best["Value"], "D", color=COLORS["mean"], label=f"Best: {best['Time']:.4g} h"
-    )
     ax.set_ylim(0, 1.1 * best["Value"] or 1)
-    legend(fig)
+    if best["Value"] > 0:
+        label = f"Best: {best['Time']:.4g} h"
+        ax.plot(best["Time"], best["Value"], "D", color=COLORS["mean"], label=label)
+        legend(fig)
     return fig

@@ -100,7 +100,7 @@ def _clock_axis(ax: Any, zero: datetime) -> None:
 
     ends = [clock_time(zero, hours) for hours in ax.get_xlim()]
     locator = dates.AutoDateLocator(tz=zero.tzinfo, minticks=3, maxticks=6)
-    ticks = np.array(locator.tick_values(*ends))  # type: ignore[arg-type]
+    ticks = np.array(locator.tick_values(*ends))
     ticks = ticks[(dates.date2num(ends[0]) <= ticks) & (ticks <= dates.date2num(ends[1]))]
     moments = [dates.num2date(tick, tz=zero.tzinfo) for tick in ticks]
     whole_days = not any(moment.hour for moment in moments)

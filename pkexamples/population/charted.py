@@ -43,8 +43,8 @@ class ChartedModel:
         self.occasions = Occasions()
         if model.occasion_effects and isinstance(model.occasions, str):
             self.occasions = ByColumn(patient, model.occasions.upper())
-        elif model.occasion_effects and model.occasions:
-            self.occasions = ByHours(patient, model.occasions)
+        elif model.occasion_effects:
+            self.occasions = ByHours(patient, float(model.occasions or 0))
 
     def used(self) -> list[str]:
         """Return the covariates that the model asked for, and any column of occasions."""
@@ -142,7 +142,7 @@ class RandomSets(ParameterSets):
         return self._fresh(2 * ahead - 1 if ahead > 0 else 2 - 2 * ahead)
 
     def _fresh(self, turn: int) -> Array:
-        """Return further axes: turn 0 is a steady state's, odd ones the future's, even the past's."""
+        """Return further axes. Turn 0 is for a steady state; odd ones lie ahead, even behind."""
         effects = len(self.charted.model.occasion_effects)
         if self.seed is None or not effects:
             return np.zeros((effects, self.count))

@@ -88,7 +88,7 @@ class Blend:
 
         def integrand(value: float) -> float:
             density = sum(np.exp(error.log_density(value, f)) @ w for error, f, w in self.parts)
-            return density and density * function(value)
+            return float(density * function(value)) if density else 0.0
 
         ends = [(0.0, self.zero), (math.inf, self.infinite)]
         total = sum(function(value) * mass for value, mass in ends if mass)

@@ -32,7 +32,7 @@ class PlugIn(Forecaster):
 
     @property
     def eta(self) -> dict[str, float]:
-        """The patient's random effects: the log of each varying parameter over its typical value."""
+        """The patient's random effects: each varying parameter over its typical value, in logs."""
         return {name: values.item() for name, values in self.sets.etas().items()}
 
     def parameter(self, name: str, time: float | None = None) -> float:

@@ -46,7 +46,7 @@ def phenytoin() -> PopulationModel:
             limits=(50, 600),
             intervals=(24,),
         ),
-        description="Oral phenytoin in children and adults: Yukawa et al. (1990), as in nlmixr2lib.",
+        description="Oral phenytoin in children and adults: Yukawa et al. (1990), via nlmixr2lib.",
     )
 
 
@@ -101,7 +101,7 @@ def phenobarbital_voller() -> PopulationModel:
         covariate_rule="linear",
         units={"CL": "L/h", "V": "L", "WT": "kg"},
         practice=NEONATAL_PRACTICE,
-        description="Intravenous phenobarbital in neonates: Völler et al. (2017), as in nlmixr2lib.",
+        description="Intravenous phenobarbital in neonates: Völler et al. (2017), via nlmixr2lib.",
     )
 
 

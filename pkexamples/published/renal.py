@@ -85,7 +85,7 @@ def serum_creatinine(covariates: Mapping[str, Any]) -> float:
 
 
 def estimated(covariates: Mapping[str, Any], least_creatinine: float = 0.0) -> float:
-    """Return Cockcroft and Gault's clearance on total weight, with a floor on creatinine (mg/dL)."""
+    """Return the Cockcroft-Gault clearance on total weight, with a least creatinine (mg/dL)."""
     creatinine = max(serum_creatinine(covariates), least_creatinine)
     age, weight, sex = covariates["AGE"], covariates["WT"], covariates["SEX"]
     return cockcroft_gault(

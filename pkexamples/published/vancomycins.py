@@ -84,9 +84,9 @@ def vancomycin_buelga() -> PopulationModel:
 
     It was built on 215 inpatients aged 15 or more, outside intensive care. The figures are
     PKPDsim's, whose variances are the paper's CVs squared; nlmixr2lib takes ln(1 + CV²). Both read
-    a figure of 23.12% in the paper as the correlation of CL and V. Neither gives the ranges studied,
-    so those here are the means with two SDs each way. Nor do they say which weight the clearance
-    takes, or whether dialysis was excluded.
+    a figure of 23.12% in the paper as the correlation of CL and V. Neither gives the ranges
+    studied, so those here are the means with two SDs each way. Nor do they say which weight the
+    clearance takes, or whether dialysis was excluded.
     """
     return PopulationModel(
         structure=one_compartment,

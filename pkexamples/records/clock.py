@@ -1,8 +1,9 @@
 """Read the TIME column, as hours or as clock times."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pkexamples.patient.frame import CLOCK
@@ -52,17 +53,13 @@ def _in_the_order_that_fits(table: Table, dates: str | None) -> list[Any]:
     in_doubt = any(isinstance(x, str) and re.match(r"\d\d?[-/. ]+\d\d?[-/. ]", x) for x in cells)
     for order in [dates] if dates else list(_ORDERS) if in_doubt else [DAY_FIRST]:
         try:
-            readings[order] = table.read(
-                "TIME", lambda x, order=order: _parse(table, x, order), None
-            )  # type: ignore[misc]
-        except ValueError as cause:
-            failures.append(f"{cause} (with dates={order!r})" if in_doubt else str(cause))
+            readings[order] = table.read("TIME", partial(_parse, table, order=order), None)
+        except ValueError as error:
+            failures.append(f"{error} (with dates={order!r})" if in_doubt else str(error))
     if not readings:
         raise ValueError("; ".join(failures))
-    first, *others = readings.values()
-    for row, cell, one, other in (
-        zip(table.rows, cells, first, *others, strict=True) if others else ()
-    ):
+    first, last = [*readings.values()][0], [*readings.values()][-1]
+    for row, cell, one, other in zip(table.rows, cells, first, last, strict=True):
         if one != other:
             cause = f"{cell!r} could be day/month or month/day: pass dates={DAY_FIRST!r} or "
             raise refusal(row, "TIME", f"{cause}dates={MONTH_FIRST!r}, or {_ADVICE}")
@@ -105,7 +102,7 @@ def _time_of_day(text: str) -> time | None:
         return time.fromisoformat(text if text[2] == ":" else f"0{text}")
     except ValueError:
         found = _first_fit(re.sub(r"[\s.]", "", text), ["%I:%M%p", "%I:%M:%S%p"])
-        return found and found.time()
+        return found.time() if found else None
 
 
 def _first_fit(text: str, formats: list[str]) -> datetime | None:
@@ -148,20 +145,12 @@ def _written_clock(
     table: Table, ids: list[str], hours: list[float], dates: str | None
 ) -> dict[str, datetime]:
     """Recover hour zero from the clock column that `Patient.to_frame` writes beside the hours."""
-    column, starts = CLOCK.upper(), dict[str, datetime]()
-    cells = Table({"TIME": table.columns[column]}, table.rows)
+    cells = Table({"TIME": table.columns[CLOCK.upper()]}, table.rows)
     for order in [dates] if dates else _ORDERS:
-        try:
-            zeros = [
-                (row, key, value - elapsed * _HOUR)
-                for row, key, value, elapsed in zip(
-                    table.rows, ids, _in_the_order_that_fits(cells, order), hours, strict=True
-                )
-                if value is not None
-            ]
-        except (ValueError, TypeError, OverflowError):
-            continue
-        starts = {key: zero for _, key, zero in reversed(zeros)}
-        if all(abs(zero - starts[key]) < _HOUR / 30 for _, key, zero in zeros):
-            return starts
+        with suppress(ValueError, TypeError, OverflowError):
+            rows = zip(ids, _in_the_order_that_fits(cells, order), hours, strict=True)
+            zeros = [(key, clock - elapsed * _HOUR) for key, clock, elapsed in rows if clock]
+            starts = dict(reversed(zeros))
+            if all(abs(zero - starts[key]) < timedelta(minutes=2) for key, zero in zeros):
+                return starts
     raise ValueError(f"column {CLOCK} disagrees with TIME: correct one of them, or remove it")

@@ -86,9 +86,9 @@ def _is_comment(number: int, cells: Sequence[Cell], names: list[str]) -> bool:
         return False
     if _SPREADSHEET_ERROR.fullmatch(first):
         raise refusal(number, names[0], f"{first!r} is a spreadsheet's error: mend its formula")
-    if names[0] not in ("", "ID", "TIME", "C", "DATE") and len(cells) == len(names):
-        if cells[names.index("TIME")] is not None:
-            raise refusal(number, names[0], f"{first!r} may be a comment: delete the row or the #")
+    free_text = names[0] not in ("", "ID", "TIME", "C", "DATE")
+    if free_text and len(cells) == len(names) and cells[names.index("TIME")] is not None:
+        raise refusal(number, names[0], f"{first!r} may be a comment: delete the row or the #")
     return True
 
 

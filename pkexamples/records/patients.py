@@ -32,9 +32,10 @@ def read_patients(
 ) -> dict[str, Patient]:
     """Read patients from a table in the NONMEM layout.
 
-    The columns are ID, TIME (h, or dates and times), AMT (mg) and DV (the level), and optionally RATE
-    (mg/h) or DUR (h), II (h), ADDL, SS, EVID, MDV and CMT. All others are covariates. Rows are
-    taken in time order, and at equal times in file order. ``docs/records.md`` has the rules.
+    The columns are ID, TIME (h, or dates and times), AMT (mg) and DV (the level), and optionally
+    RATE (mg/h) or DUR (h), II (h), ADDL, SS, EVID, MDV and CMT. All others are measurements of
+    covariates. Rows are taken in time order, and at equal times in file order.
+    ``docs/records.md`` has the rules.
 
     Parameters
     ----------

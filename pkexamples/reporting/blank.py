@@ -17,13 +17,13 @@ COLUMNS = {
 
 
 def blank_chart(model: PopulationModel | None) -> bytes:
-    """Return an xlsx file with a column for each of the model's covariates, and a sheet of notes."""
+    """Return an xlsx file with a column for each of the model's covariates, and some notes."""
     from openpyxl import Workbook  # type: ignore[import-untyped]
     from openpyxl.styles import Font  # type: ignore[import-untyped]
 
     unit = model.concentration_unit if model else "the model's unit"
     columns = {name: text.format(unit=unit) for name, text in COLUMNS.items()}
-    optional = {}
+    optional: dict[str, str] = {}
     for name, spec in model.covariates.items() if model else ():
         text = spec.definition + (f" ({spec.unit})" if spec.unit else "")
         if "the model's" not in text:

@@ -62,7 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    about = f"Bayesian forecasts for one patient. With no command, print the course's worked examples. {NOT_CLINICAL}"
+    about = "Bayesian forecasts for one patient. With no command, print the worked examples. "
+    about += NOT_CLINICAL
     parser = argparse.ArgumentParser("python -m pkexamples", description=about)
     parser.set_defaults(run=lambda options: worked_examples.report())
     commands = parser.add_subparsers(title="commands")
@@ -132,6 +133,7 @@ def _report(options: argparse.Namespace) -> str:
         dv_on_dose_rows=options.dv_on_dose_rows,
     )
     key = _chosen(patients, options.id)
+    who = "" if list(patients) == ["1"] else f"ID {key} in "
     written = report(
         model,
         patients[key],
@@ -139,7 +141,7 @@ def _report(options: argparse.Namespace) -> str:
         step=options.step,
         limits=options.limits,
         intervals=options.intervals,
-        title=f"Forecast for {f'ID {key} in ' * (len(patients) > 1 or key != '1')}{options.chart.name}",
+        title=f"Forecast for {who}{options.chart.name}",
     )
     written.save(options.output)
     concerns = [f"Caution: {text}" for text in written.concerns]

@@ -22,16 +22,15 @@ def search_options(
     limits: tuple[float, float] | None,
     intervals: Sequence[float] | None,
 ) -> dict[str, Any]:
-    """Return the doses to search: those asked for, or else the model's, or else near the chart's."""
+    """Return the doses to search: those asked for, else the model's, else near the chart's."""
     usual = model.practice
     if charted.duration == charted.interval:  # a continuous infusion is searched by its daily dose
         charted = replace(
             charted, amount=charted.amount * 24 / charted.duration, duration=24, interval=24
         )
         intervals = intervals or [24]
-        limits = limits or (
-            usual and (usual.limits[0], usual.limits[1] * 24 / min(usual.intervals))
-        )
+        if usual and not limits:
+            limits = usual.limits[0], usual.limits[1] * 24 / min(usual.intervals)
     step = (usual.step if usual else _round_step(charted.amount)) if step is None else step
     own = [charted.interval] if charted.interval else []
     return {

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from tests.inference.random_patients import exercise, fit, gaps_in_sds, random_case
+from tests.inference.wider_patients import fit_and_rank, wider_case
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -49,3 +50,8 @@ def test_the_most_draws_need_little_memory_even_when_levels_fit_badly():
     finally:
         tracemalloc.stop()
     assert peak < 500e6
+
+
+def test_patients_from_wider_models_fit_and_rank_uniformly():
+    ranks = [fit_and_rank(wider_case(seed), seed)[1] for seed in range(40)]
+    assert min(stats.kstest(column, "uniform").pvalue for column in np.transpose(ranks)) > 1e-4

@@ -1,6 +1,7 @@
 """The data behind the picture of a forecast."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -66,3 +67,22 @@ def test_a_bands_label_is_not_rounded():
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_proposed_doses_and_clock_times():
+    chart = pd.DataFrame({"TIME": ["2025-03-14 08:00", "2025-03-14 20:00"], "AMT": 320})
+    posterior = pk.fit(pk.published.theophylline(), pk.read_patients(chart)["1"])
+    figure = pk.plots.forecast(posterior.with_doses([pk.Dose(24, 320, interval=12, count=6)]))
+    drawn, (ax,) = labelled(figure), figure.axes
+    assert drawn["Dose"].get_xdata().tolist() == [0, 12]
+    assert drawn["Proposed"].get_xdata().tolist() == [24, 36, 48, 60, 72, 84]
+    ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert ticks["16 Mar"] == pytest.approx(40)
+
+
+def test_dollars_in_a_label_stay_text():
+    figures = (
+        pk.plots.forecast(THREE, unit="$_$"),
+        pk.plots.distribution(THREE.parameter("CL"), "$_$"),
+    )
+    assert all(figure.png() for figure in figures)

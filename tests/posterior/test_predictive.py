@@ -25,7 +25,7 @@ def test_against_a_mixture(error, component):
     scipy = stats.Mixture([component(centre) for centre in CENTRES], weights=WEIGHTS)
     grid, probabilities = np.linspace(0.5, 16, 15_501), np.array([0.001, 0.1, 0.5, 0.95])
     density = scipy.pdf(grid)
-    assert (ours.mean(), ours.variance()) == approx((scipy.mean(), scipy.variance()))
+    assert (ours.mean(), ours.variance()) == approx((float(scipy.mean()), float(scipy.variance())))
     np.testing.assert_allclose(ours.pdf(grid), density)
     np.testing.assert_allclose(ours.cdf(grid), scipy.cdf(grid))
     assert scipy.cdf(ours.quantile(probabilities)) == approx(probabilities)

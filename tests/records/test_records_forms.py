@@ -57,7 +57,7 @@ def test_a_stated_order(dates, days):
         "TIME,AMT,DV|0,100,|2,.,.|4.5,,2",
         "TIME,AMT,DV|h,mg,mg/L|0,100,|4.5,,2",
         "TIME (h),AMT [mg],DV (mg/L)|0,100,|4.5,,2",
-        "# time, in hours|# 1,2,3|TIME,AMT,DV|0,100,|# the nurse's note, with commas, too, here|#3,100,|4.5,,2",
+        "# time, in hours|# 1,2,3|TIME,AMT,DV|0,100,|# a nurse's note, a, b, c|#3,100,|4.5,,2",
     ],
 )
 def test_what_is_passed_over(text):
@@ -71,7 +71,15 @@ def test_other_names():
     assert not patient.covariates
 
 
-@pytest.mark.parametrize("rows", ["CENS|0,9,,0|4,,0.5,1", "BLQ,LLOQ|0,9,,,0.5|4,,,1,", "BLQ,LLOQ|0,9,,N,|4,,BLQ,Y,0.5", "CENS,LLOQ|0,9,,0,0.5|4,,0.25,1,0.5"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "CENS|0,9,,0|4,,0.5,1",
+        "BLQ,LLOQ|0,9,,,0.5|4,,,1,",
+        "BLQ,LLOQ|0,9,,N,|4,,BLQ,Y,0.5",
+        "CENS,LLOQ|0,9,,0,0.5|4,,0.25,1,0.5",
+    ],
+)
 def test_a_flagged_level_is_below_its_limit(rows):
     assert chart(f"TIME,AMT,DV,{rows}").levels == (pk.Level(4, 0.5, below_limit=True, row=3),)
 
@@ -92,7 +100,9 @@ def test_compartments_by_name():
 
 def test_a_constant_infusion_at_steady_state():
     patient = chart("TIME,AMT,RATE,SS,II,DV|0,0,60,1,0,|0,,,,,20")
-    assert pk.one_compartment({"CL": 3, "V": 30}, patient.doses, [-5, 0, 10]) == approx([20, 20, 20 / 2.718281828])
+    assert pk.one_compartment({"CL": 3, "V": 30}, patient.doses, [-5, 0, 10]) == approx(
+        [20, 20, 20 / 2.718281828]
+    )
 
 
 @pytest.mark.parametrize(

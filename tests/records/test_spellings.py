@@ -45,7 +45,11 @@ def written_out(rows, rng):
     for row in rows:
         yield row | {"ADDL": np.nan}
         for repeat in range(1, int(np.nan_to_num(row["ADDL"])) + 1):
-            yield EMPTY | {"TIME": row["TIME"] + repeat * row["II"], "AMT": row["AMT"], "DUR": row["DUR"]}
+            yield EMPTY | {
+                "TIME": row["TIME"] + repeat * row["II"],
+                "AMT": row["AMT"],
+                "DUR": row["DUR"],
+            }
 
 
 def long_run(rows, rng):
@@ -77,7 +81,11 @@ def read(frame):
 def results(model, patient):
     posterior, last = pk.fit(model, patient), patient.levels[-1].time
     forecasts = posterior.concentration(last + 30), posterior.auc(last, last + 24)
-    return [posterior.log_evidence, posterior.parameter("CL").mean(), *(x.mean() for x in forecasts)]
+    return [
+        posterior.log_evidence,
+        posterior.parameter("CL").mean(),
+        *(x.mean() for x in forecasts),
+    ]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -115,7 +123,9 @@ def test_a_chart_made_in_python_survives_the_round_trip(rule):
 
 
 def test_the_table_shows_what_was_understood():
-    text = "TIME,AMT,RATE,II,ADDL,DV,NOTE\n14/03/2025 08:00,100,50,12,1,,<b>\n14/03/2025 21:30,,,,,<2,"
+    text = (
+        "TIME,AMT,RATE,II,ADDL,DV,NOTE\n14/03/2025 08:00,100,50,12,1,,<b>\n14/03/2025 21:30,,,,,<2,"
+    )
     patient = pk.read_patients(io.StringIO(text))["1"]
     frame = patient.to_frame()
     assert frame["DUR"].tolist()[:2] == [2, 2]

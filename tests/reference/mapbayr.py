@@ -26,11 +26,11 @@ def study_model(run, error=PROPORTIONAL):
     )
 
 
-def both_etas(reference, run, model, records):
+def both_etas(reference, run, model, records, every=1):
     """Yield each subject's ID, our log-scale MAP etas and NONMEM's."""
     patients = pk.read_patients(records)
     expected = pd.read_csv(reference / f"mapbayr_nonmem/run{run}_expected.csv", index_col="ID")
-    for subject, nonmem in expected.filter(regex=r"^ETA\d").iterrows():
+    for subject, nonmem in expected.filter(regex=r"^ETA\d")[::every].iterrows():
         best = pk.find_map(model, patients[str(subject)], scale="log")
         ours = np.array([best.eta[name] for name in model.variances])
         yield subject, ours, nonmem.to_numpy()
