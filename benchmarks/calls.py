@@ -7,7 +7,9 @@ import io
 import resource
 import subprocess
 import sys
+import tempfile
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -92,6 +94,61 @@ def forecasts():
         )
 
 
+def saturable(amounts, p):
+    absorbed, level = p["ka"] * amounts["depot"], amounts["central"] / p["V"]
+    return {"depot": -absorbed, "central": absorbed - p["Vmax"] * level / (p["Km"] + level)}
+
+
+def wider():
+    def fitted(work, model, days, levels, amount=1000, duration=1, repeats=5):
+        dosed = pk.Patient([pk.Dose(0, amount, duration=duration, interval=12, count=2 * days)])
+        times = np.linspace(0, 24 * days, levels + 1)[1:] - 0.5
+        charts = (pk.simulate_patient(model, dosed, times, seed=n)[0] for n in range(repeats + 2))
+        charts = iter(list(charts))
+        report(f"fit: {work}", lambda: pk.fit(model, next(charts)), repeats)
+        return pk.fit(model, next(charts))
+
+    plain = pk.PopulationModel(
+        structure=pk.one_compartment,
+        typical={"CL": 4, "V": 60},
+        variances={"CL": 0.09, "V": 0.06},
+        error=pk.NormalError(additive_sd=1, proportional_sd=0.1),
+    )
+    deep = {"CL": 4, "V": 30, "Q": 6, "V2": 40, "Q2": 1, "V3": 80}
+    variances = dict.fromkeys(deep, 0.1)
+    three = replace(plain, structure=pk.three_compartment, typical=deep, variances=variances)
+    fitted("three compartments, 6 effects", three, 5, 3)
+    tails = pk.StudentError(additive_scale=1, proportional_scale=0.1, degrees_of_freedom=4)
+    fitted("Student-t error", replace(plain, error=tails), 5, 3)
+    daily = replace(plain, occasion_variances={"CL": 0.03}, occasions=24)
+    fitted("8 daily occasions (10 effects), 6 levels", daily, 8, 6)
+    fitted("15 daily occasions (17 effects), 8 levels", daily, 15, 8)
+    fitted("60 daily occasions, 30 levels", daily, 60, 30, repeats=3)
+
+    typical, variances = {"Vmax": 20, "Km": 5, "V": 50, "ka": 1}, {"Vmax": 0.05, "Km": 0.3}
+    limited = replace(plain, typical=typical, variances=variances | {"V": 0.05})
+    own = replace(limited, structure=pk.DifferentialEquations(saturable, ["depot", "central"]))
+    fitted("own equations, 20 doses, 2 levels", own, 10, 2, 150, 0, 3)
+    posterior = fitted("saturable, the same", limited, 10, 2, 150, 0, 3)
+    search = {"target": {"trough": (10, 20)}, "step": 25, "limits": (50, 300), "intervals": [12]}
+    report("saturable dose search, 11 regimens", lambda: pk.choose_regimen(posterior, **search), 1)
+
+
+def decisions():
+    posterior = pk.fit(MODEL, patient(10, 3))
+    target, intervals = {"peak": (20, 40), "trough": (10, 15)}, [6, 8, 12, 24, 48]
+    search = {"target": target, "step": 50, "limits": (50, 2000), "intervals": intervals}
+    report("dose search, 200 regimens", lambda: pk.choose_regimen(posterior, **search))
+    regimens = [pk.Dose(120, amount, duration=2, interval=12) for amount in range(250, 2001, 250)]
+    report(
+        "value of a level at 48 times",
+        lambda: pk.value_of_level(posterior, 120.5 + np.arange(48), regimens, target=(400, 600)),
+    )
+    for count in (200, 2000):
+        times = np.linspace(1, 132, count)
+        report(f"auc(0, times) at {count} times", lambda t=times: posterior.auc(0, t), 3)
+
+
 def cohorts():
     model, neonates = pk.published.phenobarbital(), pk.read_patients("book/data/phenobarbital.csv")
     for label, cohort in [("6", dict(list(neonates.items())[:6])), ("all 59", neonates)]:
@@ -119,6 +176,10 @@ def reading():
 def start_up():
     command = [sys.executable, "-m", "pkexamples"]
     report("python -m pkexamples", lambda: subprocess.run(command, check=True, capture_output=True))
+    with tempfile.TemporaryDirectory() as folder:
+        command += ["report", "book/data/template.csv", "--model", "vancomycin"]
+        command += ["--output", f"{folder}/report.html"]
+        report("  report", lambda: subprocess.run(command, check=True, capture_output=True), 3)
 
 
 def a_year():
@@ -132,6 +193,6 @@ def a_year():
 
 
 if __name__ == "__main__":
-    for part in (a_year, inference, forecasts, cohorts, reading, start_up):
+    for part in (a_year, inference, wider, forecasts, decisions, cohorts, reading, start_up):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -4,6 +4,7 @@ Run as ``python -m benchmarks.stress [PART ...]``, with parts from ``linear``, `
 ``occasions`` and ``refusals``.
 """
 
+import signal
 import sys
 import time
 import warnings
@@ -18,7 +19,8 @@ from tests.inference.random_patients import exercise, fit, gaps_in_sds, random_c
 from tests.inference.test_occasions import coverage
 from tests.inference.wider_patients import fit_and_rank, wider_case
 
-PATIENTS, LONG_RUNS, WIDER_PATIENTS = 2000, 150, 500
+PATIENTS, LONG_RUNS, WIDER_PATIENTS = 2000, 150, 300
+TIME_LIMIT = 30  # CPU seconds for one patient
 
 
 def spread(label, values):
@@ -40,12 +42,20 @@ def each(work, count):
     return [result for result in results if not isinstance(result, str)]
 
 
+def out_of_time(*_):
+    raise TimeoutError(f"over {TIME_LIMIT} s")
+
+
 def attempt(work, seed):
+    signal.signal(signal.SIGVTALRM, out_of_time)
+    signal.setitimer(signal.ITIMER_VIRTUAL, TIME_LIMIT)
     try:
         with warnings.catch_warnings(action="error"):
             return work(seed)
     except Exception as error:
         return f"seed {seed}: {error!r}"
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def linear_patient(seed):

@@ -46,7 +46,8 @@ EXEMPT = {
         rf"(?:\b[A-Z][^\W\d]+|et\sal\.|colleagues),?\s\(?{YEAR}(?=[);\]])"
         rf"|^(?:[-*] |\d+\. )[^\d\n]+ \({YEAR}\)\.\s[^.]+\."  # a reference's year and title
         r"|(?<=\* )\d+(?:\([\w -]+\))?: ?[A-Za-z]?\d+(?:[-–][A-Za-z]?\d+)?"  # volume and pages
-        r"|\b(?:Python|NONMEM|[Vv]ersion|ISBN|PMID|CC BY|GPL|UTF)[ -]\d+(?:[.-]\d+)*",
+        r"|\b(?:Python|NONMEM|[Vv]ersion|ISBN|PMID|CC BY|GPL|UTF)[ -]\d+(?:[.-]\d+)*"
+        r"|(?<=Python 3\.\d\d) to 3\.\d+",
         re.MULTILINE,
     ),
     "name": re.compile(r"(?<![\\A-Za-z])[A-Z][A-Za-z]*\d[A-Za-z\d]*+(?!\.\d)"),
