@@ -24,7 +24,7 @@ from pkexamples.validation import Array, flag
 DRAWS = 2**13
 # Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
 # stops, where it isn't worth turning to tempering, and where the result is refused.
-GOAL, PASSABLE, WORST = (0.008, 0.002), (0.012, 0.004), (0.03, 0.01)
+GOAL, PASSABLE, WORST = (0.008, 0.002), (0.01, 0.004), (0.03, 0.01)
 TEMPERED_GOAL = (0.01, 0.002)  # its error is real, where that of quasi-random points is overstated
 START_WEIGHT = 0.25  # of the levels in tempering's start, which must be wider than the posterior
 MANY_DIMENSIONS = 32  # with more, importance weights are too uneven to be worth trying
@@ -126,8 +126,8 @@ def fit(
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {DRAWS << 5:,}: {draws}")
     target, rng = Target(model, patient), np.random.default_rng(seed)
     refuse = not flag("allow_conflict", allow_conflict)
-    # Fresh occasions add noise to forecasts, which twice the draws make up for.
-    count = max(draws, 2 * DRAWS) if model.occasion_effects else draws
+    # Fresh occasions add noise to forecasts, which four times the draws make up for.
+    count = max(draws, 4 * DRAWS) if model.occasion_effects else draws
     if target.dimension and target.seen:
         found = first_search(target, rng)
         conflict = find_conflict(target, found.points.T, refuse=refuse)

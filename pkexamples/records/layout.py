@@ -95,6 +95,8 @@ def _is_comment(number: int, cells: Sequence[Cell], names: list[str]) -> bool:
 def _units_row(names: list[str], cells: Sequence[Cell]) -> dict[str, str]:
     """Return the units in a row that has words, and no numbers, where numbers belong."""
     stated = {name: str(cell) for name, cell in zip(names, cells, strict=False) if cell is not None}
+    if set(stated.values()) == {"-"}:
+        return stated
     numeric = [stated[name] for name in ("TIME", "AMT", "DV") if name in stated]
     if (
         not numeric
