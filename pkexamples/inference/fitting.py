@@ -126,8 +126,7 @@ def fit(
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {DRAWS << 5:,}: {draws}")
     target, rng = Target(model, patient), np.random.default_rng(seed)
     refuse = not flag("allow_conflict", allow_conflict)
-    # Fresh occasions add noise to forecasts, which four times the draws make up for.
-    count = max(draws, 4 * DRAWS) if model.occasion_effects else draws
+    count = max(draws, _draws_for_occasions(target)) if model.occasion_effects else draws
     if target.dimension and target.seen:
         found = first_search(target, rng)
         conflict = find_conflict(target, found.points.T, refuse=refuse)
@@ -152,6 +151,17 @@ def fit(
         refit=partial(fit, model, seed=seed, draws=draws, allow_conflict=allow_conflict),
         **target.units,
     )
+
+
+def _draws_for_occasions(target: Target) -> int:
+    """Return enough draws for a forecast's probabilities, which depend on many occasions at once.
+
+    In many dimensions, quasi-random points do little better than random ones. Tempering, which
+    takes over in the most, sets its own size.
+    """
+    if target.dimension > MANY_DIMENSIONS:
+        return DRAWS
+    return 8 * DRAWS if target.dimension > FEW_DIMENSIONS else 4 * DRAWS
 
 
 def _sample(

@@ -11,7 +11,7 @@ from pkexamples.validation import Array
 
 TOLERANCE = 4e-4  # relative error of a straight line between neighbours, on the log scale
 TRACE = 1e-4  # of its peak: below this, a curve needn't be followed closely
-SHORTEST = 1e-3  # h between points, which is how closely a jump is located
+SHORTEST = 5e-4  # h between points, which is how closely a jump is located
 FIRST_CUTS = 8  # between two corners
 SCOUTS = 64  # draws that choose the times for all
 LONGEST_WAIT = 1e6  # h, beyond which a concentration counts as never falling

@@ -169,3 +169,7 @@ def test_a_workbook_that_unpacks_to_far_too_much_is_refused(padding):
     source = workbook(xml=lambda text: re.sub(b"(?=</sheetData>)", padding * 300_000, text))
     with pytest.raises(ValueError, match="the file unpacks to"):
         pk.read_patients(source)
+
+
+def test_a_row_of_dashes_under_the_header_states_no_units():
+    assert events(chart("ID,TIME,AMT,DV|,,-,-|1,0,100,|1,4.5,,2")) == ([(0, 100)], [(4.5, 2)])
