@@ -200,12 +200,14 @@ def test_a_thin_curved_sheet_is_fitted_and_not_refused():
         variances=variances,
         error=pk.LognormalError(log_sd),
     )
-    posterior = pk.fit(model, pk.Patient([pk.Dose(0, 500)], [pk.Level(12, level)]))
+    patient = pk.Patient([pk.Dose(0, 500)], [pk.Level(12, level)])
+    fits = [pk.fit(model, patient, seed=seed) for seed in (1, 2, 3)]
 
     eta = np.random.default_rng(0).normal(0, np.sqrt(0.8), (3, 1_000_000))
     cl, v, ka = np.array([[4], [30], [1]]) * np.exp(eta)
     curve = 500 / v * ka / (ka - cl / v) * (np.exp(-cl / v * 12) - np.exp(-ka * 12))
     weights = np.exp(-0.5 * np.log(curve / level + 1e-300) ** 2 / (variances["F"] + log_sd**2))
     for name, values in zip(("CL", "V", "ka"), eta, strict=True):
-        fitted, exact = posterior.eta(name), np.average(values, weights=weights)
-        assert fitted.mean() == pytest.approx(exact, abs=0.025 * fitted.std())
+        found, exact = [fit.eta(name) for fit in fits], np.average(values, weights=weights)
+        # Each fit's standard error is up to 0.01 SD, so this is over four of their average's.
+        assert abs(np.mean([(x.mean() - exact) / x.std() for x in found])) < 0.025

@@ -79,11 +79,13 @@ def read(frame):
 
 
 def results(model, patient):
-    posterior, last = pk.fit(model, patient), patient.levels[-1].time
+    # A grid has no sampling error that could differ between spellings.
+    posterior, last = pk.grid_posterior(model, patient), patient.levels[-1].time
     forecasts = posterior.concentration(last + 30), posterior.auc(last, last + 24)
     return [
-        posterior.log_evidence,
+        posterior.parameter("V").mean(),
         posterior.parameter("CL").mean(),
+        posterior.parameter("CL").std(),
         *(x.mean() for x in forecasts),
     ]
 
