@@ -80,7 +80,7 @@ def read(frame):
 
 def results(model, patient):
     # A grid has no sampling error that could differ between spellings.
-    posterior, last = pk.grid_posterior(model, patient), patient.levels[-1].time
+    posterior, last = pk.grid_posterior(model, patient, points=32), patient.levels[-1].time
     forecasts = posterior.concentration(last + 30), posterior.auc(last, last + 24)
     return [
         posterior.parameter("V").mean(),
