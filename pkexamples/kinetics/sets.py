@@ -91,12 +91,16 @@ class ParameterSets(ABC):
         low, high = np.reshape([place[moment] for moment in ends], windows.shape)
         # Unbounded pieces are counted apart, as infinity less infinity would be NaN.
         pieces[0] = 0
-        endless = np.cumsum(np.isinf(pieces), axis=0)
-        total = np.cumsum(np.where(np.isinf(pieces), 0, pieces), axis=0)
-        areas = np.where(
-            high[..., None] == low[..., None] + 1, pieces[high], total[high] - total[low]
-        )
-        return np.where(endless[high] > endless[low], np.inf, areas)
+        endless, total = np.isinf(pieces).astype(np.int32), np.where(np.isinf(pieces), 0, pieces)
+        for row in range(1, len(edges)):  # cumsum would jump about in memory
+            endless[row] += endless[row - 1]
+            total[row] += total[row - 1]
+        areas = np.empty((low.size, self.count))
+        for area, first_row, last_row in zip(areas, low.flat, high.flat, strict=True):
+            alone = last_row == first_row + 1  # and so spared the rounding of a difference
+            area[:] = pieces[last_row] if alone else total[last_row] - total[first_row]
+            area[endless[last_row] > endless[first_row]] = np.inf
+        return areas.reshape(*low.shape, self.count)
 
     @cached_property
     def _shared(self) -> dict[Any, Any]:
