@@ -21,7 +21,7 @@ from pkexamples.population import PopulationModel, RandomSets
 from pkexamples.posterior import Posterior
 from pkexamples.validation import Array, flag
 
-DRAWS = 2**13
+DRAWS, MOST_DRAWS = 2**13, 2**18  # by default; and as the last resort before refusing
 # Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
 # stops, where it isn't worth turning to tempering, and where the result is refused.
 GOAL, PASSABLE, WORST = (0.008, 0.002), (0.01, 0.004), (0.03, 0.01)
@@ -123,7 +123,7 @@ def fit(
     3.4
     """
     if draws not in [DRAWS << doublings for doublings in range(6)]:
-        raise ValueError(f"draws must be a power of two from {DRAWS:,} to {DRAWS << 5:,}: {draws}")
+        raise ValueError(f"draws must be a power of two from {DRAWS:,} to {MOST_DRAWS:,}: {draws}")
     target, rng = Target(model, patient), np.random.default_rng(seed)
     refuse = not flag("allow_conflict", allow_conflict)
     count = max(draws, _draws_for_occasions(target)) if model.occasion_effects else draws
@@ -188,6 +188,8 @@ def _sample(
     # Tempered points are not independent, so it is their error that tells their worth.
     worth = min(sampling.effective_draws, sampling.monte_carlo_error**-2)
     sampling = replace(sampling, effective_draws=worth)
+    if not _within(sampling, WORST) and target.dimension <= FEW_DIMENSIONS:
+        sample, sampling = _first_good(target, rounds(target, found, MOST_DRAWS, rng), PASSABLE)
     if not _within(sampling, WORST):
         raise FitError(
             f"the posterior can't be trusted: {sampling.draws:,} draws were worth only "
