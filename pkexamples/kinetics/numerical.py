@@ -13,7 +13,7 @@ from pkexamples.kinetics.rosenbrock import Rates, advance, apply, inverted
 from pkexamples.kinetics.steps import SAME_TIME, Doses, Indices, Steps, Values, count_draws
 from pkexamples.validation import Array
 
-TOLERANCE, ROUGH_TOLERANCE = 1.5e-5, 2e-3  # for each step; the first gives 1e-4 overall
+TOLERANCE, ROUGH_TOLERANCE = 5e-6, 2e-3  # for each step; the first gives 1e-4 overall
 FIRST_STEP = 0.1  # h
 NEGLIGIBLE = 1e-12  # of the largest dose
 UNBOUNDED = 1e6  # doses in the body, beyond which a regimen has no steady state

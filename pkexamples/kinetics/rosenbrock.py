@@ -29,7 +29,8 @@ ERROR = np.array([17 / 54, 7 / 36, 0, 125 / 108])
 
 TRACE = 0.03  # a compartment with a smaller share of the drug is judged as if it held this
 NUDGE = 1e-6  # relative, for the Jacobian's finite differences
-SAFETY, SHRINK, GROW = 0.85, 0.1, 5.0  # the next step's share of the ideal, and its bounds
+# The error estimate can pass through zero by chance, so steps may grow only slowly.
+SAFETY, SHRINK, GROW = 0.85, 0.1, 1.5  # the next step's share of the ideal, and its bounds
 MAX_STEPS, PATIENCE = 3000, 100  # between two events; and between two looks at the progress
 SHORTEST_STEP = 1e-12  # h
 

@@ -179,3 +179,16 @@ def test_linear_covariates_are_within_a_thousandth(seed):
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_every_one_of_many_draws_is_solved_closely():
+    """Now and then an error estimate is too small by chance, which a few draws would never show."""
+    scores = np.random.default_rng(0).standard_normal((3, 8192))
+    volume, vmax, km = np.array([[50], [20], [4]]) * np.exp([[0.2], [0.3], [0.6]] * scores)
+    exact = 0.0
+    for _ in range(20):
+        peak = exact + 150 / volume
+        exact = km * wrightomega(np.log(peak / km) + (peak - 12 * vmax / volume) / km)
+    doses = [pk.Dose(0, 150, interval=12, count=20)]
+    ours = pk.one_compartment({"Vmax": vmax, "Km": km, "V": volume}, doses, 240)
+    np.testing.assert_allclose(ours, exact, rtol=1e-4, atol=1e-8)
