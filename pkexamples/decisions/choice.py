@@ -150,7 +150,7 @@ def choose_regimen(
         held = math.ceil((window[1] - like.time) / (like.interval or window[1] - like.time))
     elif window is None:
         held = _doses_to_hold(posterior, aim, regimen[-1], best)
-        regimen = _after_pause(regimen[-1], held)
+        regimen = after_pause(regimen[-1], held)
     edge = {amounts[0]: "smallest", amounts[-1]: "largest"}.get(best["Dose"], "")
     verdict = _verdict(aim.describe(posterior.unit), best, good, acceptable, held, regimen, edge)
     frame = frame.reset_index(drop=True)
@@ -189,7 +189,8 @@ def _options(
         yield (replace(dose, amount=0),)
 
 
-def _after_pause(dose: Dose, held: int) -> Doses:
+def after_pause(dose: Dose, held: int) -> Doses:
+    """Return the regimen that starts `dose` after so many of its doses are `held`."""
     later = replace(dose, time=dose.time + held * (dose.interval or 0))
     return (Dose(dose.time, 0), later) if held else (dose,)
 
@@ -217,7 +218,7 @@ def _doses_to_hold(posterior: Posterior, aim: Aim, dose: Dose, steady: Any) -> i
     some = posterior if doses_add_up(posterior) else posterior._thinned(4 * SCREENING_DRAWS)
     for held in range(MAX_HELD):
         start = dose.time + held * interval
-        values = aim.measure(some.exposure(_after_pause(dose, held), window=(start, start + span)))
+        values = aim.measure(some.exposure(after_pause(dose, held), window=(start, start + span)))
         values = {key: v * (24 / span if key == "auc" else 1) for key, v in values.items()}
         if all(
             some.weights @ (values[key] > high)

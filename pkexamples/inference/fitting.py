@@ -18,6 +18,7 @@ from pkexamples.inference.tempering import tempered
 from pkexamples.inference.weights import FitError, Sample, Sampling, assess
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel, RandomSets
+from pkexamples.population.charted import LARGEST_ETA
 from pkexamples.posterior import Posterior
 from pkexamples.validation import Array, flag
 
@@ -215,7 +216,7 @@ def _judged(target: Target, sample: Sample) -> Sampling:
     latest = sample.scores[
         max(target.own, len(sample.scores) - len(target.model.occasion_effects)) :
     ]
-    quantities = np.vstack([etas, np.exp(etas.clip(max=50)), latest])
+    quantities = np.vstack([etas, np.exp(etas.clip(max=LARGEST_ETA)), latest])
     return assess(quantities, softmax(sample.log_weights), sample.batches)
 
 

@@ -1,13 +1,13 @@
 """The parts of a report that look ahead. Each gives a finding in brief, and then in full."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from pkexamples import plots
 from pkexamples.decisions import Choice, value_of_level
+from pkexamples.decisions.choice import after_pause
 from pkexamples.decisions.regimens import describe
 from pkexamples.decisions.targets import Aim, Target
 from pkexamples.display import table
@@ -83,8 +83,7 @@ def regimens(
 
 def next_level(posterior: FittedPosterior, choice: Choice, target: Target) -> Section:
     """Find when a level would help most, if the best regimen, or the nearest, is given."""
-    patient, dose = posterior.patient, choice.candidates[0][-1]
-    dose = replace(dose, time=dose.time + choice.held * (dose.interval or 0))
+    patient, dose = posterior.patient, after_pause(choice.candidates[0][-1], choice.held)[-1]
     now = max([*(x.time for x in patient.levels), *(x.times()[-1] for x in patient.doses)])
     dosed, times = posterior.with_doses([carried_on(dose)]), sampling_times(dose, now)
     values = value_of_level(dosed, times, choice.candidates, target=target)
