@@ -12,34 +12,27 @@ import pandas as pd
 
 import pkexamples as pk
 from benchmarks.peer_models import Problem, prepare_emcee, prepare_nutpie
-from tests.inference.exact_cases import CASES, errors_in_sds, load, posterior_means
+from tests.inference import exact_cases, wider_cases
 
 SEEDS = 10
 TIME_LIMIT = 300  # seconds for one sampler on one case, compiling included
 PEERS = {"emcee": prepare_emcee, "nutpie": prepare_nutpie}
+SOURCES = {case: source for source in (exact_cases, wider_cases) for case in sorted(source.CASES)}
 
 
 def measure(case, sampler):
     """Return the mean CPU seconds of a run, and the RMS error of its means in posterior SDs."""
-    model, patient = load(case)
-    if sampler == "fit":
-        run, means = (
-            lambda seed: pk.fit(model, patient, seed=seed),
-            lambda posterior: posterior_means(case, posterior),
-        )
-    else:
-        problem = Problem(model, patient)
-        run, means = (
-            PEERS[sampler](problem),
-            lambda scores: problem.means(scores, CASES[case]["forecast_time"]),
-        )
+    model, patient = SOURCES[case].load(case)
+    problem = Problem(model, patient)
+    run = PEERS[sampler](problem) if sampler in PEERS else lambda n: pk.fit(model, patient, seed=n)
     run(SEEDS)  # compiling and importing are left out
     seconds, errors = [], []
     for seed in range(SEEDS):
         started = time.process_time()
         result = run(seed)
         seconds.append(time.process_time() - started)
-        errors.append(errors_in_sds(case, means(result)))
+        posterior = problem.posterior(result, seed) if sampler in PEERS else result
+        errors.append(SOURCES[case].errors_in_sds(case, posterior))
     return np.mean(seconds), np.sqrt(np.mean(np.square(errors)))
 
 
@@ -70,4 +63,4 @@ def main(cases):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or sorted(CASES))
+    main(sys.argv[1:] or SOURCES)

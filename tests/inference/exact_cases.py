@@ -23,12 +23,12 @@ def load(name):
     return model, pk.read_patients(FOLDER / "records.csv")[name]
 
 
-def errors_in_sds(name, means):
+def errors_in_sds(name, posterior):
     """Return the errors of the means of CL, V and the forecast, in exact posterior SDs."""
-    exact = [CASES[name]["exact"][quantity] for quantity in ("CL", "V", "concentration")]
-    return [(mean - known["mean"]) / known["sd"] for mean, known in zip(means, exact, strict=True)]
+    found = {key: posterior.parameter(key) for key in ("CL", "V")}
+    found["concentration"] = posterior.concentration(CASES[name]["forecast_time"])
+    return in_sds(found, CASES[name]["exact"])
 
 
-def posterior_means(name, posterior):
-    forecast = posterior.concentration(CASES[name]["forecast_time"])
-    return [posterior.parameter("CL").mean(), posterior.parameter("V").mean(), forecast.mean()]
+def in_sds(found, exact):
+    return [(draws.mean() - exact[key]["mean"]) / exact[key]["sd"] for key, draws in found.items()]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pkexamples as pk
-from tests.inference.exact_cases import CASES, errors_in_sds, load, posterior_means
+from tests.inference.exact_cases import CASES, errors_in_sds, load
 
 SEEDS = range(10)
 
@@ -18,7 +18,7 @@ def test_means_sds_and_quantiles(name):
     for seed in SEEDS:
         posterior = pk.fit(model, patient, seed=seed)
         forecast = posterior.concentration(CASES[name]["forecast_time"])
-        errors.append(errors_in_sds(name, posterior_means(name, posterior)))
+        errors.append(errors_in_sds(name, posterior))
         misses.append(forecast.cdf(quantiles) - [0.05, 0.5, 0.95])
         assert forecast.std() == pytest.approx(exact["concentration"]["sd"], rel=0.02)
         assert posterior.parameter("V").std() == pytest.approx(exact["V"]["sd"], rel=0.02)
@@ -43,12 +43,12 @@ def test_both_flip_flop_regions_get_their_mass(name):
 @pytest.mark.parametrize("name", ["curved_ridge_1", "below_limit_2", "flip_flop_1"])
 def test_grid(name):
     grid = pk.grid_posterior(*load(name))
-    assert np.abs(errors_in_sds(name, posterior_means(name, grid))).max() < 0.005
+    assert np.abs(errors_in_sds(name, grid)).max() < 0.005
     along_v = grid.mass.sum(axis=tuple(axis for axis in range(grid.mass.ndim) if axis != 1))
     assert along_v @ grid.axes["V"] == pytest.approx(CASES[name]["exact"]["V"]["mean"], rel=0.003)
 
 
 def test_gaussian_approximation_misses_the_ridge():
     gaussian = pk.gaussian_approximation(*load("curved_ridge_1"))
-    errors = errors_in_sds("curved_ridge_1", posterior_means("curved_ridge_1", gaussian))
+    errors = errors_in_sds("curved_ridge_1", gaussian)
     assert np.abs(errors).max() > 0.1

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pkexamples as pk
+from tests.inference.exact_cases import in_sds
 from tests.inference.wider_cases import CASES, forecasts, load
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -16,7 +17,7 @@ def test_means_probabilities_and_evidence(name):
     for seed in range(10):
         posterior = pk.fit(model, patient, seed=seed)
         found = forecasts(name, posterior)
-        errors.append([(x.mean() - exact[k]["mean"]) / exact[k]["sd"] for k, x in found.items()])
+        errors.append(in_sds(found, exact))
         for key, draws in found.items():
             quantiles = [exact[key][q] for q in ("q05", "q50", "q95")]
             misses.append(draws.cdf(quantiles) - [0.05, 0.5, 0.95])

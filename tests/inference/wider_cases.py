@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pkexamples as pk
+from tests.inference.exact_cases import in_sds
 
 FOLDER = Path(__file__).parent / "wider_posteriors"
 CASES = json.loads((FOLDER / "cases.json").read_text())
@@ -26,3 +27,8 @@ def forecasts(name, posterior):
     case = CASES[name]
     concentration = posterior.concentration(case["forecast_time"])
     return {"concentration": concentration, "auc": posterior.auc(*case["window"])}
+
+
+def errors_in_sds(name, posterior):
+    """Return the errors of the means of the forecasts, in exact posterior SDs."""
+    return in_sds(forecasts(name, posterior), CASES[name]["exact"])
