@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pkexamples.decisions.regimens import Regimen, Window, describe, exposures, listed
@@ -93,13 +92,12 @@ def row(
         found |= {f"Plug-in {name_of(key)}": value.item() for key, value in values.items()}
         return found | ({"Plug-in loss": aim.losses(values).item()} if aim.loss else {})
     weights = posterior.weights
-    for key, (low, high) in aim.ranges.items():
+    for key in aim.ranges:
         draws, name = Draws(values[key], weights), "" if aim.pair else f"{name_of(key)} "
         found |= (
             {"Mean AUC": draws.mean()} if aim.pair else {f"Median {name}".strip(): draws.median()}
         )
-        below, above = values[key] < low, (values[key] > high) | np.isinf(values[key])
-        for side, there in [("below", below), ("within", ~(below | above)), ("above", above)]:
+        for side, there in aim.sides(key, values[key]).items():
             found[f"P({name}{side})"] = min(float(weights @ there), 1.0)
     found["P(within)"] = min(float(weights @ aim.within(values)), 1.0)
     return found | (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pkexamples.posterior import Exposure
 from pkexamples.units import area_unit
@@ -78,13 +78,15 @@ class Aim:
         }
         return {key: np.atleast_1d(getattr(value, "values", value)) for key, value in found.items()}
 
-    def within(self, values: Mapping[Any, Array]) -> Array:
+    def sides(self, key: Any, values: Array) -> dict[str, NDArray[np.bool_]]:
+        """Mark the draws that are below, within and above one measure's range."""
+        low, high = self.ranges[key]
+        below, above = values < low, (values > high) | np.isinf(values)
+        return {"below": below, "within": ~(below | above), "above": above}
+
+    def within(self, values: Mapping[Any, Array]) -> NDArray[np.bool_]:
         """Mark the draws that meet every range at once."""
-        met = [
-            (low <= values[k]) & (values[k] <= high) & np.isfinite(values[k])
-            for k, (low, high) in self.ranges.items()
-        ]
-        return np.all(met, axis=0).astype(float)
+        return np.all([self.sides(key, values[key])["within"] for key in self.ranges], axis=0)
 
     def distance(self, values: Mapping[Any, Array]) -> Array:
         """Return how far each draw is outside its ranges, from 0 to 1 for each."""
@@ -101,7 +103,7 @@ class Aim:
     def losses(self, values: Mapping[Any, Array]) -> Array:
         """Return each draw's loss."""
         if self.loss is None:
-            return 1 - self.within(values)
+            return 1.0 - self.within(values)
         given, example = values["auc"] if self.pair else dict(values), next(iter(values.values()))
         try:
             losses = np.broadcast_to(numbers("its result", self.loss(given)), example.shape)

@@ -39,6 +39,10 @@ class Covariate:
         From the other covariates to this one, for a chart that lacks it.
     timetable : function, optional
         From the `Patient` to a list of times (h) and values, for one that time itself moves.
+    only : str, optional
+        When a chart needs it, if not always, such as "in place of CRCL".
+    charted : bool
+        False for one that the model works out by itself, and no chart holds.
     """
 
     definition: str
@@ -47,11 +51,16 @@ class Covariate:
     studied: tuple[float, float] | None = None
     derive: Callable[[Mapping[str, Any]], float] | None = None
     timetable: Callable[[Patient], list[tuple[float, Any]]] | None = None
+    only: str = ""
+    charted: bool = True
 
     @property
     def optional(self) -> bool:
-        """Whether a chart can do without it, as a `definition` that starts with "only" says."""
-        return self.definition.startswith("only")
+        """Whether a chart can do without it."""
+        return bool(self.only) or not self.charted
+
+    def __str__(self) -> str:
+        return self.definition + (f", only {self.only}" if self.only else "")
 
     def check(self, name: str, value: Any, row: int | None = None) -> None:
         """Refuse a value, from some `row` of a chart, that is outside the allowed range."""
@@ -63,7 +72,7 @@ class Covariate:
         if not low <= float(value) <= high:
             raise RefusedCovariate(
                 f"{where} must be from {low:g} to {f'{high:g} {self.unit}'.strip()} for this model "
-                f"({self.definition}), but is {float(value):g}. Check its unit; if that is right, "
+                f"({self}), but is {float(value):g}. Check its unit; if that is right, "
                 "the patient is outside the model's population"
             )
 

@@ -35,7 +35,7 @@ def phenytoin() -> PopulationModel:
         covariates={
             "WT": Covariate("total body weight", "kg", (5, 250), (9, 115)),
             "AGE": Covariate("age", "years", (0.25, 110), (0.6, 71.1)),
-            "COMED": Covariate("only if so: 1 with another anticonvulsant", "", (0, 1)),
+            "COMED": Covariate("1 with another anticonvulsant", "", (0, 1), only="if so"),
         },
         covariate_rule={"WT": "linear", "AGE": "linear", "COMED": "forward"},
         units={"Vmax": "mg/h", "Km": "mg/L", "V": "L", "ka": "1/h", "WT": "kg"},
@@ -92,10 +92,11 @@ def phenobarbital_voller() -> PopulationModel:
             "WT": Covariate("current weight", "kg", NEONATE),
             "PNA": Covariate("postnatal age", "days", (0, 90), timetable=_ageing),
             "BW": Covariate(
-                "only if it differs from the first WT: birth weight",
+                "birth weight",
                 "kg",
                 NEONATE,
                 timetable=_birth_weight,
+                only="if it differs from the first WT",
             ),
         },
         covariate_rule="linear",

@@ -36,9 +36,7 @@ def busulfan() -> PopulationModel:
             "HT": Covariate("height", "cm", (40, 210)),
             "AGE": Covariate("age", "years", (0.05, 30)),
             "SEX": Covariate("M or F"),
-            "LATER": Covariate(
-                "only the model's: 1 from 24 h after the first dose", timetable=_later
-            ),
+            "LATER": Covariate("1 from 24 h after the first dose", timetable=_later, charted=False),
         },
         covariate_rule={"WT": "linear", "HT": "linear", "AGE": "linear", "LATER": "forward"},
         units={"CL": "L/h", "V": "L", "WT": "kg"},

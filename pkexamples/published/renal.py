@@ -8,17 +8,17 @@ from pkexamples.population.covariates import RefusedCovariate
 from pkexamples.validation import number, one_of, positive
 
 UMOL_PER_MG_DL = 88.42
-_IN_PLACE = "only in place of CRCL"
+_IN_PLACE = "in place of CRCL"
 #: What a chart can carry in place of CRCL.
 FOR_CLEARANCE = {
     "SCR": Covariate(
-        f"{_IN_PLACE}: serum creatinine; in µmol/L, name it SCR_UMOL", "mg/dL", (0.1, 18)
+        "serum creatinine", "mg/dL", (0.1, 18), only=f"{_IN_PLACE}; in µmol/L, name it SCR_UMOL"
     ),
     "SCR_UMOL": Covariate(
-        f"{_IN_PLACE}: serum creatinine; in mg/dL, name it SCR", "µmol/L", (19, 2000)
+        "serum creatinine", "µmol/L", (19, 2000), only=f"{_IN_PLACE}; in mg/dL, name it SCR"
     ),
-    "AGE": Covariate(f"{_IN_PLACE}: age", "years", (14, 110)),
-    "SEX": Covariate(f"{_IN_PLACE}: M or F"),
+    "AGE": Covariate("age", "years", (14, 110), only=_IN_PLACE),
+    "SEX": Covariate("M or F", only=_IN_PLACE),
 }
 RULES = dict.fromkeys(["WT", "CRCL", "SCR", "SCR_UMOL", "AGE"], "linear")
 

@@ -69,7 +69,7 @@ def vancomycin_goti() -> PopulationModel:
         covariates={
             "WT": Covariate("total body weight", "kg", ADULT, (33, 255)),
             "CRCL": Covariate(definition, "mL/min", (2, 500), (4, 500), derive=_goti_clearance),
-            "DIALYSIS": Covariate("only if so: 1 on intermittent haemodialysis", "", (0, 1)),
+            "DIALYSIS": Covariate("1 on intermittent haemodialysis", "", (0, 1), only="if so"),
             **renal.FOR_CLEARANCE,
         },
         covariate_rule=renal.RULES | {"DIALYSIS": "forward"},

@@ -45,7 +45,7 @@ def model(posterior: FittedPosterior) -> list[Part]:
             spec = prior.covariates.get(name)
             latest = values[-1] if isinstance(values[-1], str) else significant(float(values[-1]))
             unit = spec.unit if spec else prior.units.get(name, "")
-            meaning = spec.definition.split(": ")[-1].split("; in ")[0] if spec else ""
+            meaning = spec.definition if spec else ""
             rows.append((name, f"{latest} {unit}".strip(), meaning, prior.rule_for(name) or ""))
     frame = pd.DataFrame(rows, columns=["Covariate", "Latest", "Meaning", "Between measurements"])
     return [prior.description or "The model states no source.", *([table(frame)] if rows else [])]

@@ -23,11 +23,9 @@ def blank_chart(model: PopulationModel | None) -> bytes:
 
     unit = model.concentration_unit if model else "the model's unit"
     columns = {name: text.format(unit=unit) for name, text in COLUMNS.items()}
-    optional: dict[str, str] = {}
-    for name, spec in model.covariates.items() if model else ():
-        text = spec.definition + (f" ({spec.unit})" if spec.unit else "")
-        if "the model's" not in text:
-            (optional if spec.optional else columns)[name] = text
+    specs = {n: spec for n, spec in (model.covariates if model else {}).items() if spec.charted}
+    meanings = {n: f"{spec}. Unit: {spec.unit}" if spec.unit else spec for n, spec in specs.items()}
+    columns |= {name: str(meanings[name]) for name, spec in specs.items() if not spec.only}
     book = Workbook()
     chart, notes = book.active, book.create_sheet("Notes")
     chart.title, chart.freeze_panes = "Chart", "A2"
@@ -41,7 +39,7 @@ def blank_chart(model: PopulationModel | None) -> bytes:
     lines += ["Give each covariate on the first row, and again whenever it is measured."]
     lines += ["Leave out names and hospital numbers."]
     lines += [f"Column {name}: {text}." for name, text in columns.items()]
-    lines += [f"You may add {name}, {text}." for name, text in optional.items()]
+    lines += [f"You may add {name}: {meanings[name]}." for name in specs if name not in columns]
     for line in lines:
         notes.append([line])
     book.save(file := io.BytesIO())

@@ -46,6 +46,8 @@ def browser():
 
 class Handler(SimpleHTTPRequestHandler):
     def translate_path(self, path):
+        # A browser may ask the host for an icon while it is on the page that only redirects.
+        path = "/_static/favicon.svg" if path == "/favicon.ico" else path
         return super().translate_path(path.removeprefix(PREFIX))
 
     def log_message(self, *args):

@@ -50,9 +50,10 @@ def _section(name):
 def _covariate(model, name):
     covariate = model.covariates[name]
     needed = "optional" if covariate.optional else "required"
+    needed = needed if covariate.charted else "worked out by the model"
     if covariate.derive:
         needed += ", unless the chart has what it is calculated from"
-    facts = [f"{escape_markdown(covariate.definition)}."]
+    facts = [f"{escape_markdown(str(covariate))}."]
     for label, ends in [("Studied", covariate.studied), ("Allowed", covariate.allowed)]:
         if ends:
             facts.append(f"{label}: {_range(ends, covariate.unit)}.")
