@@ -5,6 +5,8 @@ occasions that a level can see. That is as quick and as well conditioned as a ca
 make it. `xp` is NumPy or PyTensor, and parameters have a last axis of one, or of the occasions.
 """
 
+from functools import partial
+
 import emcee
 import numpy as np
 import nutpie
@@ -76,17 +78,19 @@ def linear(doses, times):
     return concentrations
 
 
-def daily(doses, times):
+def daily(doses, times, volume_varies):
     """Return the same for infusions into one compartment, whose parameters change each day."""
     start, duration, time, amounts = pair_up(doses, times)
     opens = 24 * np.arange(times.max() // 24 + 1)[:, None]
     hours = (np.minimum(time, opens + 24) - np.maximum(start + duration, opens)).clip(0)
+    infusing = duration * (start // 24 == opens / 24)
+    sampled = 1.0 * (times // 24 == opens / 24)
 
     def concentrations(xp, values):
-        k = values["CL"] / values["V"]
-        infused = k[..., (start // 24).astype(int)] * duration
-        curve = -xp.expm1(-infused) / infused * xp.exp(-(k @ hours))
-        return curve @ amounts / (values["V"] + 0 * k)[..., (times // 24).astype(int)]
+        k, volume = values["CL"] / values["V"], values["V"]
+        infused = k @ infusing
+        curve = (1 - xp.exp(-infused)) / infused * xp.exp(-(k @ hours))
+        return curve @ amounts / (volume @ sampled if volume_varies else volume)
 
     return concentrations
 
@@ -137,23 +141,25 @@ class Problem:
         self.measured = np.array([level.value for level in patient.levels])
         self.censored = np.flatnonzero([level.below_limit for level in patient.levels])
         self.observed = np.flatnonzero([not level.below_limit for level in patient.levels])
-        kinetics = daily if model.occasions else saturable if "Vmax" in model.typical else linear
+        kinetics = saturable if "Vmax" in model.typical else linear
+        if model.occasions:
+            kinetics = partial(daily, volume_varies="V" in model.occasion_effects)
         self.concentrations = kinetics(patient.doses, times)
         self.days = int(times.max() // 24) + 1
         self.own = len(model.omega_root)
         self.dimension = self.own + self.days * len(model.occasion_effects)
 
     def parameters(self, xp, scores):
-        factors = xp.exp(scores[..., : self.own] @ self.model.omega_root.T)
-        values, daily_effects = dict(self.model.typical), self.model.occasion_effects
-        for index, name in enumerate(self.model.random_effects):
-            values[name] = values[name] * factors[..., index : index + 1]
-        for index, name in enumerate(daily_effects):
-            by_day = scores[..., self.own + index :: len(daily_effects)]
-            values[name] = values[name] * xp.exp(
-                self.model.occasion_variances[name] ** 0.5 * by_day
-            )
-        return values
+        own, effects = (
+            scores[..., : self.own] @ self.model.omega_root.T,
+            self.model.occasion_effects,
+        )
+        etas = {name: own[..., n : n + 1] for n, name in enumerate(self.model.random_effects)}
+        for index, name in enumerate(effects):
+            by_day = scores[..., self.own + index :: len(effects)]
+            etas[name] = etas[name] + self.model.occasion_variances[name] ** 0.5 * by_day
+        typical = self.model.typical
+        return typical | {name: xp.exp(np.log(typical[name]) + eta) for name, eta in etas.items()}
 
     def log_likelihood(self, xp, log_normal_cdf, scores):
         predicted, error = self.concentrations(xp, self.parameters(xp, scores)), self.model.error

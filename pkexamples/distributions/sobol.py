@@ -33,5 +33,6 @@ def _shifted(cells: NDArray[np.int32], rng: np.random.Generator) -> Array:
 
 @lru_cache(maxsize=32)
 def _cells(count: int, dimension: int, scramble: bool) -> NDArray[np.int32]:
-    points = scipy.stats.qmc.Sobol(dimension, scramble=scramble, rng=0).random(count)
+    sequence = scipy.stats.qmc.Sobol(dimension, scramble=scramble, rng=0)
+    points = sequence.random_base2((count - 1).bit_length())[:count]
     return (points.T * CELLS).astype(np.int32, order="C")

@@ -16,6 +16,7 @@ from pkexamples.inference.search import Terrain
 from pkexamples.inference.target import Target
 from pkexamples.inference.tempering import tempered
 from pkexamples.inference.weights import FitError, Sample, Sampling, assess
+from pkexamples.kinetics.steps import FAIR
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel, RandomSets
 from pkexamples.population.charted import LARGEST_ETA
@@ -125,7 +126,7 @@ def fit(
     """
     if draws not in [DRAWS << doublings for doublings in range(6)]:
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {MOST_DRAWS:,}: {draws}")
-    target, rng = Target(model, patient), np.random.default_rng(seed)
+    target, rng = Target(model, patient, FAIR), np.random.default_rng(seed)
     refuse = not flag("allow_conflict", allow_conflict)
     count = max(draws, _draws_for_occasions(target)) if model.occasion_effects else draws
     if target.dimension and target.seen:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pkexamples.inference.conflict import ConflictError
 from pkexamples.kinetics.sets import NUMBERS_IN_MEMORY
-from pkexamples.kinetics.steps import blocks
+from pkexamples.kinetics.steps import EXACT, ROUGH, blocks
 from pkexamples.kinetics.timeline import Timeline
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel, RandomSets
@@ -24,8 +24,9 @@ class Target:
     occasions, only those that some level can see have scores: the rest keep their prior.
     """
 
-    def __init__(self, model: PopulationModel, patient: Patient) -> None:
+    def __init__(self, model: PopulationModel, patient: Patient, slack: float = EXACT) -> None:
         instance("model", model, PopulationModel)
+        self.slack = slack
         self.model, self.patient, self.charted = model, patient, model.kinetics(patient)
         try:
             self.likelihood = Likelihood(patient, model.error)
@@ -50,7 +51,8 @@ class Target:
             return np.zeros((self.levels, scores.shape[1]))
         by_occasion = scores[self.own :].reshape(len(self.seen), -1, scores.shape[1])
         values = self._values(scores[: self.own], by_occasion[self._occasion])
-        amounts = self._timeline.at_ends(self.model.equations.concentrations, values, rough)
+        solve, slack = self.model.equations.concentrations, ROUGH if rough else self.slack
+        amounts = self._timeline.at_ends(solve, values, slack)
         return np.broadcast_to(self.model.unit_scale * amounts, (self.levels, scores.shape[1]))
 
     def log_density(self, scores: Array) -> Array:

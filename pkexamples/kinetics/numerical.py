@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pkexamples.kinetics.rosenbrock import Rates, advance, apply, inverted
-from pkexamples.kinetics.steps import SAME_TIME, Doses, Indices, Steps, Values, count_draws
+from pkexamples.kinetics.pacing import Rates, advance
+from pkexamples.kinetics.steppers import apply, inverted
+from pkexamples.kinetics.steps import ROUGH, SAME_TIME, Doses, Indices, Steps, Values, count_draws
 from pkexamples.validation import Array
 
-TOLERANCE, ROUGH_TOLERANCE = 5e-6, 2e-3  # for each step; the first gives 1e-4 overall
-FIRST_STEP = 0.1  # h
-NEGLIGIBLE = 1e-12  # of the largest dose
+TOLERANCE = 2e-6  # for each step, which gives 1e-4 overall
+FIRST_STEP = 0.01  # h
+NEGLIGIBLE = 1e-8  # of the largest dose
 UNBOUNDED = 1e6  # doses in the body, beyond which a regimen has no steady state
 NEAR, SETTLED, NUDGE, MAX_ROUNDS = 0.02, 1e-4, 1e-3, 40  # for Newton's search for the steady state
 
@@ -46,7 +47,7 @@ class Inputs(NamedTuple):
 
 def solve(system: System, steps: Steps, values: Values, area: bool) -> Array:
     """Return the observed amount (mg) as each step ends, or its integral over each (mg·h)."""
-    system = system._replace(tolerance=ROUGH_TOLERANCE) if steps.rough else system
+    system = system._replace(tolerance=TOLERANCE * steps.slack)
     groups, amounts = list(steps.doses), np.zeros((system.size, count_draws(values)))
     if steps.steady and steps.steady.amount:
         unfinished = steps.unfinished(values, system.depot is not None)
@@ -102,7 +103,7 @@ def _steady_state(system: System, history: Doses, time: float, values: Values) -
         rate = history.inputs(values, system.depot is not None)[2][0] / history.interval
         amounts += system.guess(rate, {name: rows[0] for name, rows in values.items()})
     for equations, settled in [
-        (system._replace(tolerance=ROUGH_TOLERANCE), NEAR),
+        (system._replace(tolerance=TOLERANCE * ROUGH), NEAR),
         (system, SETTLED),
     ]:
         active = np.flatnonzero(np.isfinite(amounts[0]))
@@ -146,9 +147,10 @@ def _run(
         slopes = system.rates(amounts[: system.size], parameters)
         return np.concatenate([slopes, amounts[None, system.observed]]) if area else slopes
 
+    own = {name: rows[0] for name, rows in values.items()}
     for event in range(len(when)):
         period = periods[np.minimum(step, len(times) - 1)]
-        own = {n: v[period % len(v), draws if v.shape[1] > 1 else 0] for n, v in values.items()}
+        own |= {n: v[period, draws % v.shape[1]] for n, v in values.items() if len(v) > 1}
         hours = np.broadcast_to(when[event] - now, draws.shape)
         advance(rates, amounts, own, inflow, hours, pace, (system.tolerance, negligible))
         now, closed = when[event], closes[event] >= 0

@@ -22,6 +22,7 @@ from pkexamples.validation import Array
 Values = Mapping[str, Array]
 Indices = NDArray[np.intp]
 GROUP = 48  # doses that are worked on at once, so that a long chart needs no long arrays
+EXACT, FAIR, ROUGH = 1.0, 30.0, 2000.0  # slack: for a forecast, for a draw's weight, for a search
 SAME_TIME = 1e-9  # h: a lagged bolus that lands this close to a sample counts in it
 
 
@@ -98,8 +99,8 @@ class Steps:
         The row of the parameters' values that holds during each step.
     given : list of (int, float, Dose)
         For each single dose: the first step that ends after it, its time (h), and its run.
-    rough : bool
-        Whether two or three digits will do, as they do for a search.
+    slack : float
+        How many times its usual error a numerical solution may have: more, for a search.
     steady : Dose or None
         The regimen that had always been running before the spell. Its `time` is its last dose's.
     """
@@ -111,7 +112,7 @@ class Steps:
         self.moments = sorted({spell.start, *wanted, *openings})
         self.times = np.array([moment.time for moment in self.moments])
         self.periods = np.array([bisect_left(openings, moment) for moment in self.moments])
-        self.steady, self.rough = spell.steady, False
+        self.steady, self.slack = spell.steady, EXACT
         self.given = [
             (bisect(self.moments, moment), moment.time, run)
             for moment, run in spell.doses
