@@ -106,8 +106,7 @@ def saturable(doses, times):
 
     def concentrations(xp, values):
         absorbed = (-xp.expm1(-values["ka"] * (time - start)) @ amounts).T
-        vmax, volume = values["Vmax"][..., 0], values["V"][..., 0]
-        half = values["Km"][..., 0] * volume
+        vmax, half = values["Vmax"][..., 0], (values["Km"] * values["V"])[..., 0]
 
         def step(h, first, middle, last, gone, vmax, half):
             def rate(amount):
@@ -127,7 +126,7 @@ def saturable(doses, times):
         else:
             rows = list(map(pt.as_tensor, rows))
             gone = pytensor.scan(step, rows, pt.zeros(()), [vmax, half], return_updates=False)
-        return ((absorbed[2::2] - gone)[np.searchsorted(grid, times) - 1] / volume).T
+        return (absorbed[2::2].T - gone.T)[..., np.searchsorted(grid, times) - 1] / values["V"]
 
     return concentrations
 

@@ -1,6 +1,6 @@
 """Quasi-random points, which fill space more evenly than random ones and so average better."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy
@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from pkexamples.validation import Array
 
-CELLS = 2**30  # along each side of the unit cube
+CELLS = 2**18  # along each side of the unit cube
 EVEN_AXES = 128  # further axes gain little from being even, and are plainly random
 
 
@@ -28,7 +28,12 @@ def further_axis(count: int, axis: int, seed: int) -> Array:
 
 def _shifted(cells: NDArray[np.int32], rng: np.random.Generator) -> Array:
     flips = rng.integers(CELLS, size=(len(cells), 1), dtype=np.int32)
-    return ndtri(((cells ^ flips) + 0.5) / CELLS)
+    return _normal_scores().take(cells ^ flips)
+
+
+@cache
+def _normal_scores() -> Array:
+    return ndtri((np.arange(CELLS) + 0.5) / CELLS)
 
 
 @lru_cache(maxsize=32)

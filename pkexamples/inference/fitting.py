@@ -11,7 +11,7 @@ from pkexamples.display import Output
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.checks import quick_checks
 from pkexamples.inference.conflict import Conflict, find_conflict
-from pkexamples.inference.importance import FEW_DIMENSIONS, around_search, first_search, rounds
+from pkexamples.inference.importance import FEW_DIMENSIONS, first_search, rounds
 from pkexamples.inference.search import Terrain
 from pkexamples.inference.target import Target
 from pkexamples.inference.tempering import tempered
@@ -21,15 +21,13 @@ from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel, RandomSets
 from pkexamples.population.charted import LARGEST_ETA
 from pkexamples.posterior import Posterior
-from pkexamples.validation import Array, flag
+from pkexamples.validation import flag
 
 DRAWS, MOST_DRAWS = 2**13, 2**18  # by default; and as the last resort before refusing
 # Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
 # stops, where it isn't worth turning to tempering, and where the result is refused.
 GOAL, PASSABLE, WORST = (0.008, 0.002), (0.01, 0.004), (0.03, 0.01)
 TEMPERED_GOAL = (0.01, 0.002)  # its error is real, where that of quasi-random points is overstated
-START_WEIGHT = 0.25  # of the levels in tempering's start, which must be wider than the posterior
-MANY_DIMENSIONS = 32  # with more, importance weights are too uneven to be worth trying
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +83,7 @@ def fit(
 ) -> FittedPosterior:
     """Return the posterior of a patient's parameters; with no levels, that is the prior.
 
-    Many short searches find the modes and ridges. A mixture of Student-t distributions is fitted
+    Many short searches find the modes and ridges. A mixture of normal distributions is fitted
     to them, and quasi-random draws from it are weighted by the posterior density. The mixture is
     improved, and the draws increased, until the Monte Carlo error is below 0.008 posterior SD.
     Where no mixture will do, sequential Monte Carlo takes over.
@@ -99,7 +97,8 @@ def fit(
     seed : int
         The same seed gives the same result.
     draws : int
-        The least number of draws: a power of two, from 8,192. Raise it only for more digits.
+        The least number of draws: a power of two, from 8,192. Models with more than three random
+        effects take more by themselves. Raise it only for more digits.
     allow_conflict : bool
         Whether to fit levels that the model can't explain, as a lesson might want to.
 
@@ -128,7 +127,7 @@ def fit(
         raise ValueError(f"draws must be a power of two from {DRAWS:,} to {MOST_DRAWS:,}: {draws}")
     target, rng = Target(model, patient, FAIR), np.random.default_rng(seed)
     refuse = not flag("allow_conflict", allow_conflict)
-    count = max(draws, _draws_for_occasions(target)) if model.occasion_effects else draws
+    count = max(draws, _enough_draws(target))
     if target.dimension and target.seen:
         found = first_search(target, rng)
         conflict = find_conflict(target, found.points.T, refuse=refuse)
@@ -155,42 +154,34 @@ def fit(
     )
 
 
-def _draws_for_occasions(target: Target) -> int:
-    """Return enough draws for a forecast's probabilities, which depend on many occasions at once.
+def _enough_draws(target: Target) -> int:
+    """Return enough draws to find a probability of 1% to within a tenth of itself.
 
-    In many dimensions, quasi-random points do little better than random ones. Tempering, which
-    takes over in the most, sets its own size.
+    The more dimensions, the less quasi-random points gain over random ones. Occasions to come add
+    more of them.
     """
-    if target.dimension > MANY_DIMENSIONS:
-        return DRAWS
-    return 8 * DRAWS if target.dimension > FEW_DIMENSIONS else 4 * DRAWS
+    dimension = target.dimension
+    if dimension > FEW_DIMENSIONS:
+        return 8 * DRAWS
+    if dimension > 4 or target.model.occasion_effects:
+        return 4 * DRAWS
+    # The prior's own draws put fewer in its tails than a widened mixture does.
+    return 2 * DRAWS if dimension > (3 if target.seen else 2) else DRAWS
 
 
 def _sample(
     target: Target, found: Terrain, draws: int, rng: np.random.Generator
 ) -> tuple[Sample, Sampling]:
-    if target.dimension <= MANY_DIMENSIONS:
-        sample, sampling = _first_good(target, rounds(target, found, draws, rng), GOAL)
-        if _within(sampling, PASSABLE):
-            return sample, sampling
-    # A thin curved sheet is best closed in on from the prior. In many dimensions that takes too
-    # long, but there the posterior is not far from normal.
-    centre: Array = np.zeros(target.dimension)
-    covariance: Array = np.eye(target.dimension)
-    if target.dimension > FEW_DIMENSIONS:
-        overall = around_search(found).pooled()
-        precision = (
-            START_WEIGHT * np.linalg.inv(overall.scales[0]) + (1 - START_WEIGHT) * covariance
-        )
-        centre, covariance = overall.centres[0], np.linalg.inv(precision)
-    runs = (
-        run for run in tempered(target, centre, covariance, rng) if len(run.log_weights) >= draws
-    )
+    few = target.dimension <= FEW_DIMENSIONS
+    sample, sampling = _first_good(target, rounds(target, found, draws, rng), GOAL)
+    if _within(sampling, PASSABLE if few else WORST):  # in many dimensions, tempering is slow
+        return sample, sampling
+    runs = (run for run in tempered(target, rng) if len(run.log_weights) >= draws)
     sample, sampling = _first_good(target, runs, TEMPERED_GOAL)
     # Tempered points are not independent, so it is their error that tells their worth.
     worth = min(sampling.effective_draws, sampling.monte_carlo_error**-2)
     sampling = replace(sampling, effective_draws=worth)
-    if not _within(sampling, WORST) and target.dimension <= FEW_DIMENSIONS:
+    if not _within(sampling, WORST) and few:
         sample, sampling = _first_good(target, rounds(target, found, MOST_DRAWS, rng), PASSABLE)
     if not _within(sampling, WORST):
         raise FitError(

@@ -1,6 +1,6 @@
 """Adaptive importance sampling.
 
-1. Put a Student-t component wherever the search ended.
+1. Put a normal component, a little too wide, wherever the search ended, and along any `funnel`.
 2. Draw quasi-random points from that mixture, and weight each by density over proposal.
 3. Add components where weights are heavy, which is where draws were too few, and refit them all.
 4. Repeat from 2, with more draws, for as long as the caller wants.
@@ -16,6 +16,7 @@ from scipy.special import softmax
 
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.distributions.weighted import resample
+from pkexamples.inference.funnel import slices
 from pkexamples.inference.mixture import Mixture
 from pkexamples.inference.search import Terrain, explore, survey
 from pkexamples.inference.weights import Density, Sample, effective_size
@@ -28,15 +29,16 @@ NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
 # With more dimensions than this, points along a ridge are too far apart to cover it.
 FEW_DIMENSIONS = 8
 STARTS, WIDER_SEARCH = 64, 4  # and how many times as many, for a posterior that needs two rounds
-ALIKE_FOUND, ALIKE_FITTED = 0.5, 1.5  # Kullback-Leibler divergences within which components merge
+ALIKE_FOUND, ALIKE_FITTED = 0.5, 2.5  # Kullback-Leibler divergences within which components merge
 MAX_COMPONENTS, LEAST_SHARE = 120, 1e-6
 
 NEWCOMERS, NEWCOMERS_SHARE = (8, 32), 0.2  # components added after the pilot, and after a round
 OVERLOOKED, OVERLOOKED_SHARE = 5, 0.1  # times the mean weight that marks a region as overlooked
-NET_SHARE, PRIOR_IN_NET = 0.02, 1e-3  # the safety net: the overall shape, widened, and the prior
+NET_SHARE, PRIOR_IN_NET = 0.03, 1e-3  # the safety net: the overall shape, widened, and the prior
+WIDER, WIDER_NET = 0.7, 2.0  # the shares added to covariances, in up to four dimensions
 MINOR_BIAS = 0.7  # batches go by this power of the shares, which favours minor components
 FLATTEN, POINTS_PER_DIMENSION = 0.7, 30  # weights are flattened until so many points count
-EM_STEPS, EM_POINTS = 2, 2**13
+EM_STEPS, EM_POINTS, POINTS_PER_ENTRY = 2, 2**13, 8
 
 
 def first_search(target: Density, rng: np.random.Generator, times: int = 1) -> Terrain:
@@ -46,32 +48,44 @@ def first_search(target: Density, rng: np.random.Generator, times: int = 1) -> T
     return explore(target, times * starts, rng, np.zeros(target.dimension), along_ridges=ridges)
 
 
-def around_search(found: Terrain) -> Mixture:
-    """Return a component for each place where the search ended, unless it holds next to no mass."""
-    mixture = Mixture.around(found.points, found.precision)
-    log_mass = found.log_density() + 0.5 * np.linalg.slogdet(mixture.scales)[1]
-    return mixture[log_mass >= log_mass.max() - NEGLIGIBLE].merged(ALIKE_FOUND)
-
-
 def rounds(
     target: Density, found: Terrain, draws: int, rng: np.random.Generator
 ) -> Iterator[Sample]:
     """Yield ever better and larger samples."""
-    used, sample = _draw(target, around_search(found), PILOT, rng)
+    used, sample = _draw(target, _first_proposal(target, found), PILOT, rng)
+    while (count := len(sample.log_weights)) < min(_shaping_points(target), draws // 2):
+        used, sample = _draw(target, _improved(target, used, sample, NEWCOMERS[0]), 4 * count, rng)
+    most = MAX_DRAWS if target.dimension <= FEW_DIMENSIONS else 4 * MAX_DRAWS
     for number, effort in enumerate(EFFORT):
         proposal = _improved(target, used, sample, NEWCOMERS[number > 0])
         if number == 1:  # a posterior that needs a second round may hide more regions
             wider = first_search(target, rng, WIDER_SEARCH)
             proposal = _with_overlooked(target, proposal, used, sample, wider)
-        used, sample = _draw(target, proposal, max(draws, min(effort * draws, MAX_DRAWS)), rng)
+        used, sample = _draw(target, proposal, max(draws, min(effort * draws, most)), rng)
         yield sample
 
 
-def _widened(proposal: Mixture) -> Mixture:
-    """Return one component that covers the whole mixture, and a margin."""
-    overall = proposal.pooled()
-    margin = 1 + 2 / np.sqrt(max(overall.centres.shape[1], 4))  # volume grows with each dimension
-    return Mixture(np.ones(1), overall.centres, margin * overall.scales)
+def _first_proposal(target: Density, found: Terrain) -> Mixture:
+    """Return a component for each place where the search ended, unless it holds next to no mass."""
+    log_mass = found.log_mass()
+    mixture = Mixture.around(found.points, found.precision)
+    mixture = mixture[log_mass >= log_mass.max() - NEGLIGIBLE].merged(ALIKE_FOUND)
+    if target.dimension > FEW_DIMENSIONS and (funnel := slices(target, found)):
+        mixture = funnel.joined(mixture, NEWCOMERS_SHARE)
+    return mixture.widened(_margin(target))
+
+
+def _shaping_points(target: Density) -> int:
+    """Return how many draws it takes to learn a covariance, which has so many entries."""
+    return POINTS_PER_ENTRY * target.dimension**2
+
+
+def _margin(target: Density, share: float = WIDER) -> float:
+    """Return a factor for covariances. Too wide is safe, and puts more draws in the tails.
+
+    In many dimensions it also wastes more draws, so there the margin shrinks.
+    """
+    return 1 + share * min(1, 4 / target.dimension)
 
 
 def _draw(
@@ -80,15 +94,15 @@ def _draw(
     """Give each component one batch, and share out the rest. Return the mixture that results."""
     proposal = proposal[np.sort(np.argsort(-proposal.shares, kind="stable")[:MAX_COMPONENTS])]
     prior = Mixture(np.ones(1), np.zeros((1, target.dimension)), np.eye(target.dimension)[None])
-    proposal = proposal.joined(_widened(proposal).joined(prior, PRIOR_IN_NET), NET_SHARE)
+    net = proposal.pooled().widened(_margin(target, WIDER_NET)).joined(prior, PRIOR_IN_NET)
+    proposal = proposal.joined(net, NET_SHARE)
 
     batches = max(64, 2 ** (4 * len(proposal) - 1).bit_length())  # Sobol points come in twos
     claims = np.cumsum(proposal.shares**MINOR_BIAS)
     spare = np.round(claims / claims[-1] * (batches - len(proposal)))
     counts = 1 + np.diff(spare, prepend=0).astype(int)
     proposal = Mixture(counts / batches, proposal.centres, proposal.scales)
-    components = np.repeat(np.arange(len(proposal)), counts)
-    scores = proposal.place(even_normals(count, target.dimension, rng), components)
+    scores = proposal.place(even_normals(count, target.dimension, rng), counts * (count // batches))
     log_weights = target.log_density(scores) - proposal.log_density(scores)
     return proposal, Sample(scores, log_weights, batches)
 
@@ -99,10 +113,12 @@ def _improved(target: Density, proposal: Mixture, sample: Sample, newcomers: int
     if target.dimension <= FEW_DIMENSIONS:
         heavy, _ = resample(weights * weights * weights, newcomers)
         there = survey(target, sample.scores[:, heavy].T)
-        proposal = proposal.joined(Mixture.around(there.points, there.precision), NEWCOMERS_SHARE)
-    kept, shares = resample(weights, EM_POINTS) if len(weights) > EM_POINTS else (..., weights)
+        more = Mixture.around(there.points, there.precision).widened(_margin(target))
+        proposal = proposal.joined(more, NEWCOMERS_SHARE)
+    most = max(EM_POINTS, _shaping_points(target))
+    kept, shares = resample(weights, most) if len(weights) > most else (..., weights)
     for _ in range(EM_STEPS):
-        proposal = proposal.adapted(sample.scores[:, kept], shares)
+        proposal = proposal.adapted(sample.scores[:, kept], shares, _margin(target))
     return proposal[proposal.shares > LEAST_SHARE].merged(ALIKE_FITTED)
 
 
@@ -125,4 +141,4 @@ def _with_overlooked(
     if not worst.size:
         return proposal
     more = Mixture.around(found.points[worst], found.precision[worst]).merged(ALIKE_FITTED)
-    return proposal.joined(more, OVERLOOKED_SHARE)
+    return proposal.joined(more.widened(_margin(target)), OVERLOOKED_SHARE)

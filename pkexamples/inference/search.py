@@ -47,6 +47,10 @@ class Terrain(NamedTuple):
         """Return the exact log posterior density, for a prior centred on `centre`."""
         return -self.cost[:, EXACT] - 0.5 * ((self.points - centre) ** 2).sum(axis=1)
 
+    def log_mass(self) -> Array:
+        """Return about how much of the posterior lies around each point: height times width."""
+        return self.log_density() - 0.5 * np.linalg.slogdet(self.precision)[1]
+
 
 def survey(target: Density, points: Array) -> Terrain:
     """Measure cost, slope and curvature at each point, with one call of the density."""

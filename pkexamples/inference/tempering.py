@@ -1,6 +1,6 @@
 r"""Sequential Monte Carlo: slow but sure, for a posterior that no mixture can follow.
 
-Points start from a normal distribution :math:`q`, and are led to the posterior :math:`p` through
+Points start from the prior :math:`q`, and are led to the posterior :math:`p` through
 the densities :math:`q^{1 - \beta} p^\beta`, as :math:`\beta` rises from 0 to 1:
 
 1. Raise :math:`\beta` as far as leaves the reweighted points worth half their number.
@@ -25,24 +25,19 @@ from pkexamples.validation import Array
 
 POINTS, ISLANDS = 2**14, 32
 KEPT_SHARE = 0.5  # of the points' worth, at each rise
-MOVES, ACCEPTED_SHARE = 8, 0.3  # Metropolis steps at each stage, and how many should succeed
+MOVES, ACCEPTED_SHARE = 8, 0.3  # the least Metropolis steps at a stage, and how many should succeed
 MAX_STAGES, MAX_RUNS = 40, 16
 
 
-def tempered(
-    target: Density, centre: Array, covariance: Array, rng: np.random.Generator
-) -> Iterator[Sample]:
-    """Yield ever larger samples, each with a further run that starts from this normal."""
-    runs, root = [], np.linalg.cholesky(covariance)
-    constant = np.log(np.sqrt(2 * np.pi) * root.diagonal()).sum()
+def tempered(target: Density, rng: np.random.Generator) -> Iterator[Sample]:
+    """Yield ever larger samples, each with one further run."""
+    runs, constant = [], target.dimension * np.log(2 * np.pi) / 2
 
-    def log_ratio(standard: Array) -> Array:
-        log_start = -_squares(standard) / 2 - constant
-        return target.log_density(centre[:, None] + root @ standard) - log_start
+    def log_likelihood(scores: Array) -> Array:
+        return target.log_density(scores) + _squares(scores) / 2 + constant
 
     for _ in range(MAX_RUNS):
-        standard, log_weights = _run(log_ratio, even_normals(POINTS, len(root), rng), rng)
-        runs.append((centre[:, None] + root @ standard, log_weights))
+        runs.append(_run(log_likelihood, even_normals(POINTS, target.dimension, rng), rng))
         points, log_weights = (np.hstack(part) for part in zip(*runs, strict=True))
         yield Sample(points, log_weights, batches=len(runs) * ISLANDS // 2)
 
@@ -63,7 +58,7 @@ def _run(
         root = np.linalg.cholesky(np.atleast_2d(np.cov(points)))
         old = np.linalg.inv(root) @ (points - centre)  # on the scale of the cloud itself
         height = beta * ratio + (_squares(old) - _squares(points)) / 2
-        for _ in range(MOVES):
+        for _ in range(max(MOVES, len(points))):
             size = np.minimum(stride * np.exp(rng.standard_normal(POINTS)), 1)
             new = np.sqrt(1 - size**2) * old + size * rng.standard_normal(old.shape)
             trial_ratio = log_ratio(trial := centre + root @ new)
