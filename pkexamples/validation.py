@@ -62,14 +62,16 @@ def finite(name: str, values: ArrayLike) -> Array:
 
 def sum_to_one(name: str, values: ArrayLike) -> Array:
     """Return `values` as a list of probabilities that sum to one."""
-    array = finite(name, values)
-    if array.ndim != 1 or array.size == 0:
+    array = numbers(name, values)
+    if array.ndim == 1 and abs(array.sum() - 1) < 1e-13 and array.min() >= 0:
+        return array
+    if finite(name, array).ndim != 1 or array.size == 0:
         raise ValueError(f"{name} must be a list of at least one number")
     if (array < 0).any():
         raise ValueError(f"{name} must not be negative, but one is {array.min():g}")
     if abs(array.sum() - 1) > 1e-9:
         raise ValueError(f"{name} must sum to one, not {array.sum():.10g}")
-    return array if abs(array.sum() - 1) < 1e-13 else array / array.sum()
+    return array / array.sum()
 
 
 def inside_unit_interval(name: str, values: ArrayLike) -> Array:

@@ -3,27 +3,31 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pkexamples.decisions.comparison import row
-from pkexamples.decisions.regimens import Window, charted_regimen, describe, doses_add_up, exposures
+from pkexamples.decisions.regimens import charted_regimen, describe, exposures
+from pkexamples.decisions.sizes import Doses, Window, doses_add_up
 from pkexamples.decisions.targets import Aim, Loss, Target, name_of
 from pkexamples.display import Output, Shown, table
 from pkexamples.display.numbers import percent
-from pkexamples.distributions import Draws
+from pkexamples.display.tables import estimates_frame
+from pkexamples.kinetics.steps import FAIR, ROUGH
 from pkexamples.patient import Dose
 from pkexamples.posterior import Posterior
 from pkexamples.validation import finite, instance, number, ordered_pair, positive
 
-Doses = tuple[Dose, ...]
 MAX_REGIMENS = 5000
 MAX_HELD = 14  # doses, while waiting for a level that is too high to fall
-# Where each regimen needs a solution of its own, a few draws pick the finalists for all to judge.
-SCREENING_DRAWS, FINALISTS = 256, 6
 SHOWN = 6  # rows of the table in a notebook
+# Among more than so many regimens, so few draws with so much slack judge them all, and then all
+# draws judge those that are shown. It goes by whether doses add up, which is far cheaper.
+SCREENING = {True: (100, 1024, FAIR), False: (SHOWN, 256, ROUGH)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +46,8 @@ class Choice(Shown):
     held : int
         How many doses to hold before it starts.
     table : DataFrame
-        As from `compare_regimens`, the best first. For a saturable drug it has the finalists.
+        As from `compare_regimens`, the best first. For a saturable drug, or over 100 regimens,
+        the rows after the sixth rest on fewer draws, and so hold fewer digits.
     candidates : list
         The regimen of each row, as `value_of_level` takes them.
     verdict : str
@@ -137,13 +142,13 @@ def choose_regimen(
     if follows_one_dose and window is None:  # the next is due one interval after it
         first = posterior.patient.first_dose
         options = [(replace(x, time=max(x.time, first + (x.interval or 0))),) for (x,) in options]
-    if not doses_add_up(posterior) and len(options) > FINALISTS:
-        screened = _ranked(
-            posterior._thinned(SCREENING_DRAWS), aim, options, window, like, acceptable
-        )
-        options = [options[index] for index in screened.index[:FINALISTS]]
-    frame = _ranked(posterior, aim, options, window, like, acceptable)
-    options, best = [options[index] for index in frame.index], frame.iloc[0]
+    judge = partial(_judged, aim=aim, window=window, like=like, least=acceptable)
+    most, few, slack = SCREENING[doses_add_up(posterior)]
+    ranked = judge(posterior._thinned(few, slack) if len(options) > most else posterior, options)
+    if len(options) > most:
+        ranked[:SHOWN] = judge(posterior, [doses for doses, _ in ranked[:SHOWN]])
+    options, frame = [doses for doses, _ in ranked], estimates_frame(row for _, row in ranked)
+    best = frame.iloc[0]
     regimen, good = options[0], bool(best["P(within)"] >= acceptable)
     held = 0
     if window is not None and not best["Dose"]:
@@ -153,7 +158,6 @@ def choose_regimen(
         regimen = after_pause(regimen[-1], held)
     edge = {amounts[0]: "smallest", amounts[-1]: "largest"}.get(best["Dose"], "")
     verdict = _verdict(aim.describe(posterior.unit), best, good, acceptable, held, regimen, edge)
-    frame = frame.reset_index(drop=True)
     return Choice(list(regimen) if good else None, good, bool(edge), held, frame, options, verdict)
 
 
@@ -195,27 +199,26 @@ def after_pause(dose: Dose, held: int) -> Doses:
     return (Dose(dose.time, 0), later) if held else (dose,)
 
 
-def _ranked(
-    posterior: Posterior, aim: Aim, options: list[Doses], window: Window, like: Dose, least: float
-) -> pd.DataFrame:
-    """Return the regimens' table, the best first, indexed by their place among `options`."""
-    rows, ranks, named = [], [], Aim(aim.ranges, None)
+def _judged(
+    posterior: Posterior, options: list[Doses], aim: Aim, window: Window, like: Dose, least: float
+) -> list[tuple[Doses, dict[str, Any]]]:
+    """Return each regimen with its row of the table, the best first."""
+    judged = []
     for doses, exposure in zip(options, exposures(posterior, options, window), strict=True):
-        values = aim.measure(exposure)
-        risk = Draws(aim.losses(values), posterior.weights).mean()
-        rows.append(row(posterior, named, doses, values) | {"Expected loss": risk})
+        found = row(posterior, aim, doses, values := aim.measure(exposure), in_full=True)
+        fails, risk = found["P(within)"].value < least, found["Expected loss"].value
         # Where every regimen misses, the losses tie, and the nearest miss is the one to show.
         distance = float(posterior.weights @ aim.distance(values))
         change = abs((doses[-1].interval or 0) - (like.interval or 24))
-        ranks.append((rows[-1]["P(within)"] < least, round(risk, 4), round(distance, 6), change))
-    return pd.DataFrame(rows).iloc[sorted(range(len(rows)), key=ranks.__getitem__)]
+        judged.append(((fails, round(risk, 4), round(distance, 6), change), doses, found))
+    return [(doses, found) for _, doses, found in sorted(judged, key=itemgetter(0))]
 
 
 def _doses_to_hold(posterior: Posterior, aim: Aim, dose: Dose, steady: Any) -> int:
     """Count the doses to skip until the first day's exposure is no longer probably too high."""
     interval = dose.interval or 24
     span = interval * math.ceil(24 / interval) if "auc" in aim.ranges else interval
-    some = posterior if doses_add_up(posterior) else posterior._thinned(4 * SCREENING_DRAWS)
+    some = posterior._thinned(4 * SCREENING[doses_add_up(posterior)][1])
     for held in range(MAX_HELD):
         start = dose.time + held * interval
         values = aim.measure(some.exposure(after_pause(dose, held), window=(start, start + span)))

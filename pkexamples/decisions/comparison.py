@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pkexamples.decisions.regimens import Regimen, Window, describe, exposures, listed
 from pkexamples.decisions.targets import Aim, Loss, Target, name_of
-from pkexamples.distributions import Draws
+from pkexamples.display.numbers import Estimate
+from pkexamples.display.tables import estimates_frame
+from pkexamples.distributions.estimates import mean_of, quantile_of
 from pkexamples.patient import Dose
 from pkexamples.posterior import PlugIn, Posterior
 from pkexamples.validation import Array
@@ -70,7 +74,7 @@ def compare_regimens(
     rows = [
         row(posterior, aim, doses, values) for doses, values in zip(options, measured, strict=True)
     ]
-    frame = pd.DataFrame(rows)
+    frame = estimates_frame(rows)
     if not aim.pair:
         return frame
     names = frame.pop("Regimen")
@@ -79,9 +83,17 @@ def compare_regimens(
 
 
 def row(
-    posterior: Posterior | PlugIn, aim: Aim, doses: Sequence[Dose], values: Mapping[Any, Array]
+    posterior: Posterior | PlugIn,
+    aim: Aim,
+    doses: Sequence[Dose],
+    values: Mapping[Any, Array],
+    *,
+    in_full: bool = False,
 ) -> dict[str, Any]:
-    """Return one regimen's row of the table, from its measures' values."""
+    """Return one regimen's row of the table, from its measures' values, with their errors.
+
+    `in_full` names the measure and gives the expected loss, even for a pair with no loss stated.
+    """
     last = doses[-1]
     found: dict[str, Any] = {
         "Regimen": describe(doses),
@@ -91,15 +103,21 @@ def row(
     if isinstance(posterior, PlugIn):
         found |= {f"Plug-in {name_of(key)}": value.item() for key, value in values.items()}
         return found | ({"Plug-in loss": aim.losses(values).item()} if aim.loss else {})
-    weights = posterior.weights
+    brief = aim.pair and not in_full
     for key in aim.ranges:
-        draws, name = Draws(values[key], weights), "" if aim.pair else f"{name_of(key)} "
-        found |= (
-            {"Mean AUC": draws.mean()} if aim.pair else {f"Median {name}".strip(): draws.median()}
-        )
+        draws, name = posterior._result(values[key]), "" if brief else f"{name_of(key)} "
+        if brief:
+            found["Mean AUC"] = mean_of(draws)
+        else:
+            found[f"Median {name}".strip()] = quantile_of(draws, 0.5)
         for side, there in aim.sides(key, values[key]).items():
-            found[f"P({name}{side})"] = min(float(weights @ there), 1.0)
-    found["P(within)"] = min(float(weights @ aim.within(values)), 1.0)
-    return found | (
-        {"Expected loss": Draws(aim.losses(values), weights).mean()} if aim.loss else {}
-    )
+            found[f"P({name}{side})"] = _chance(posterior, there)
+    found["P(within)"] = _chance(posterior, aim.within(values))
+    if aim.loss or in_full:
+        found["Expected loss"] = mean_of(posterior._result(aim.losses(values)))
+    return found
+
+
+def _chance(posterior: Posterior, there: ArrayLike) -> Estimate:
+    value, error = mean_of(posterior._result(np.asarray(there)))
+    return Estimate(min(value, 1.0), error)

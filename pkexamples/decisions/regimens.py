@@ -1,19 +1,19 @@
 """Regimens: their names, the one on a chart, and the exposure that each of many would give."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
+from pkexamples.decisions.sizes import Doses, Window, by_size, resized
 from pkexamples.patient import Dose, Patient
 from pkexamples.patient.chart import in_order
 from pkexamples.posterior import Exposure, PlugIn, Posterior
-from pkexamples.posterior.exposure import Rescaled, Without
 from pkexamples.validation import instance
 
 Regimen = Dose | Sequence[Dose]
-Window = tuple[float, float] | None
 USUAL_INTERVALS = np.array([4, 6, 8, 12, 18, 24, 36, 48, 72])  # h
 LATE = 0.15  # of an interval: doses this far off a usual one were still meant to keep to it
 
@@ -74,7 +74,7 @@ def describe(regimen: Regimen) -> str:
     )
 
 
-def listed(regimens: Regimen | Iterable[Regimen]) -> list[tuple[Dose, ...]]:
+def listed(regimens: Regimen | Iterable[Regimen]) -> list[Doses]:
     """Return each regimen as its doses in order."""
     found = []
     for regimen in regimens if isinstance(regimens, Iterable) else [regimens]:
@@ -90,36 +90,18 @@ def listed(regimens: Regimen | Iterable[Regimen]) -> list[tuple[Dose, ...]]:
 
 
 def exposures(
-    posterior: Posterior | PlugIn, regimens: Sequence[tuple[Dose, ...]], window: Window
+    posterior: Posterior | PlugIn, regimens: Sequence[Doses], window: Window
 ) -> Iterator[Exposure]:
-    """Yield each regimen's exposure. Where doses add up, all sizes share one solution."""
+    """Yield each regimen's exposure. Those that differ only in size share their work."""
     if not isinstance(posterior, Posterior | PlugIn):
         raise ValueError(f"posterior must come from fit or find_map: {type(posterior).__name__}")
-    if not doses_add_up(posterior):
-        yield from (posterior.exposure(doses, window=window) for doses in regimens)
-        return
-    sizes = [max(dose.amount for dose in doses) for doses in regimens]
-    shapes = [_scaled(doses, 1 / (size or 1)) for doses, size in zip(regimens, sizes, strict=True)]
-    largest = {
-        shape: size for size, shape in sorted(zip(sizes, shapes, strict=True), key=lambda x: x[0])
-    }
-    solved: dict[tuple[Dose, ...], tuple[Exposure, Without]] = {}
-    for shape, size in zip(shapes, sizes, strict=True):
-        if shape not in solved:
-            full, nothing = (
-                posterior.exposure(_scaled(shape, x), window=window) for x in (largest[shape], 0)
-            )
-            solved[shape] = full, Without(nothing, full)
-        yield Rescaled(*solved[shape], size / (largest[shape] or 1))
-
-
-def doses_add_up(posterior: Posterior | PlugIn) -> bool:
-    """Say whether twice the dose gives twice the concentration, for every rival."""
-    return all(sets.structure.doses_add_up(sets.at()) for sets in posterior._all_sets())
-
-
-def _scaled(doses: tuple[Dose, ...], factor: float) -> tuple[Dose, ...]:
-    return tuple(replace(dose, amount=round(dose.amount * factor, 12)) for dose in doses)
+    shapes, sizes = [], defaultdict(list)
+    for doses in regimens:
+        size = max(dose.amount for dose in doses)
+        shapes.append(resized(doses, 1 / (size or 1)))
+        sizes[shapes[-1]].append(size)
+    waiting = {shape: by_size(posterior, shape, own, window) for shape, own in sizes.items()}
+    return (next(waiting[shape]) for shape in shapes)
 
 
 def _describe(dose: Dose) -> str:

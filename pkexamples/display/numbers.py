@@ -2,6 +2,26 @@
 
 import math
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from typing import NamedTuple
+
+
+class Estimate(NamedTuple):
+    """A number from sampled draws, and its Monte Carlo standard error."""
+
+    value: float
+    error: float
+
+
+def supported(value: float, error: float, decimals: int) -> str:
+    """Write `value` to at most so many places, and to no place that is smaller than its `error`.
+
+    The first digit always stays, unless it lies beyond `decimals`.
+    """
+    if not (error > 0 and math.isfinite(value)):
+        return format_number(value, decimals)
+    places = math.floor(-math.log10(min(error, 1e300)))
+    places = min(decimals, max(places, -math.floor(math.log10(abs(value) or 1))))
+    return format_number(round(value, places) if places < 0 else value, max(places, 0))
 
 
 def format_number(value: float, decimals: int, unit: str = "") -> str:
@@ -19,16 +39,21 @@ def format_number(value: float, decimals: int, unit: str = "") -> str:
     return with_unit(text.replace("-", "−"), unit)
 
 
-def significant(value: float, digits: int = 3, unit: str = "") -> str:
-    """Write `value` to so many significant digits (fewer if it has no more), or as a whole."""
+def significant(value: float, digits: int = 3, unit: str = "", *, error: float = 0.0) -> str:
+    """Write `value` to so many significant digits (fewer if it has no more), or as a whole.
+
+    Digits that a sampled value's `error` doesn't support are left out.
+    """
     if not math.isfinite(value) or value == 0:
         return format_number(value, 0, unit)
     rounded = Decimal(f"{value:.{digits - 1}e}")
     if math.isclose(rounded, value, rel_tol=1e-12):
         rounded = rounded.normalize()
     if abs(value) < 1e-6:
+        rounded = Decimal(f"{value:.0e}") if error else rounded
         return with_unit(f"{rounded:e}".replace("-", "−"), unit)
-    return format_number(float(value), max(0, -int(rounded.as_tuple().exponent)), unit)
+    decimals = max(0, -int(rounded.as_tuple().exponent))
+    return with_unit(supported(float(value), error, decimals), unit)
 
 
 def percent(probability: float) -> str:

@@ -1,16 +1,33 @@
 """Labelled tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pkexamples.display.numbers import format_number, significant
+from pkexamples.display.numbers import Estimate, format_number, significant, supported
 from pkexamples.display.output import Output, escape_markdown
 
 DEFAULT_DECIMALS = 2
+ERRORS = "monte_carlo_errors"
+
+
+class Errors(dict[float, float]):
+    """The errors of a frame's sampled numbers, by value, so that they outlast any rearranging."""
+
+    def __deepcopy__(self, memo: object) -> "Errors":
+        return self  # or pandas would copy it at every step
+
+
+def estimates_frame(rows: Iterable[Mapping[str, Any]], index: Any = None) -> pd.DataFrame:
+    """Return rows as plain numbers, noting the error of each `Estimate` for `table` to heed."""
+    rows = list(rows)
+    plain = [{k: x.value if isinstance(x, Estimate) else x for k, x in row.items()} for row in rows]
+    frame = pd.DataFrame(plain, index)
+    frame.attrs[ERRORS] = Errors(x for row in rows for x in row.values() if isinstance(x, Estimate))
+    return frame
 
 
 def table(
@@ -42,7 +59,8 @@ def table(
     Returns
     -------
     Output
-        The table. A truth value shows as yes or no.
+        The table. A truth value shows as yes or no. In a posterior's `summary`, or a comparison
+        of regimens, digits that the draws don't support are left out.
 
     Examples
     --------
@@ -60,10 +78,12 @@ def table(
         raise ValueError(f"decimals names no column or row of the table: {unknown}")
 
     cells = [[str(name) for name in headers or names]]
+    errors = getattr(data, "attrs", {}).get(ERRORS, {})
     for row in rows:
         by_column = [places.get(name, DEFAULT_DECIMALS) for name in names]
         by_row = by_column[:1] + [places.get(row[0], default) for default in by_column[1:]]
-        cells.append([_cell(v, n, digits, missing) for v, n in zip(row, by_row, strict=True)])
+        pairs = zip(row, by_row, strict=True)
+        cells.append([_cell(value, n, digits, missing, errors) for value, n in pairs])
     numeric = [any(type(value) in (int, float) for value in column) for column in columns]
     return Output(
         _text(cells, numeric), _html(cells, numeric), {"text/markdown": _markdown(cells, numeric)}
@@ -103,15 +123,18 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.number | np.bool_ | np.ndarray) else value
 
 
-def _cell(value: Any, decimals: int, digits: int | None, missing: str) -> str:
+def _cell(value: Any, decimals: int, digits: int | None, missing: str, errors: Errors) -> str:
     if pd.isna(value) is True:
         return missing
-    if digits and isinstance(value, float):
-        return significant(value, digits)
+    if isinstance(value, float):
+        error = errors.get(value, 0.0)
+        return (
+            significant(value, digits, error=error) if digits else supported(value, error, decimals)
+        )
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return format_number(value, decimals if isinstance(value, float) else 0)
+    if isinstance(value, int):
+        return format_number(value, 0)
     return str(value)
 
 

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pkexamples.display.numbers import significant
 from pkexamples.distributions.losses import Loss
-from pkexamples.validation import Array, finite, inside_unit_interval
+from pkexamples.validation import Array, finite, inside_unit_interval, number
 
 if TYPE_CHECKING:
     from pkexamples.distributions.weighted import Draws
 
 TIE = 1e-12  # probabilities this close are equal but for rounding
+LARGEST = 1e300  # stands in for infinity, where a difference is taken
 Summary = Any  # a float for one quantity, and an array for several, such as several times
 
 
@@ -44,6 +46,10 @@ class Distribution(ABC):
     @abstractmethod
     def _cdf(self, value: Array, inclusive: bool) -> Array:
         """Return the probability below `value`, with or without `value` itself."""
+
+    @abstractmethod
+    def _chances(self, value: Array) -> "Draws":
+        """Return, for each draw, the probability of `value` or less."""
 
     def std(self) -> Summary:
         """Return the standard deviation."""
@@ -98,8 +104,39 @@ class Distribution(ABC):
             raise ValueError(f"low ({low!s}) must not exceed high ({high!s})")
         return self.cdf(high) - self.probability_below(low)
 
+    def error_of_mean(self) -> Summary:
+        """Return the Monte Carlo standard error of `mean`: how far another seed might move it.
+
+        It errs on the high side, unless a few draws carry the mean. It is zero where nothing was
+        sampled, and says nothing of whether the model is right.
+        """
+        return plain(np.zeros(np.shape(self.mean())))
+
+    def error_of_probability(self, value: ArrayLike, high: ArrayLike | None = None) -> Summary:
+        """Return the same for the probability on either side of `value`, or from it to `high`."""
+        chances = self._chances(finite("value", value))
+        if high is not None:
+            chances = self._chances(finite("high", high)) - chances
+        return chances.error_of_mean()
+
+    def error_of_quantile(self, q: float) -> Summary:
+        """Return the same for one quantile: how far the error of its probability moves it."""
+        return self._quantile_with_error(number("q", q))[1]
+
+    def _quantile_with_error(self, q: float) -> tuple[Summary, Summary]:
+        found = self.quantile(q)
+        error = np.max(self.error_of_probability(np.minimum(found, LARGEST)))
+        ends = self._quantiles(np.array([max(q - error, TIE), min(q + error, 1 - TIE)]))
+        low, high = np.minimum(ends, LARGEST)
+        return found, plain((high - low) / 2)
+
     def __repr__(self) -> str:
-        mean, sd = (np.array2string(np.asarray(x), precision=4) for x in (self.mean(), self.std()))
+        write = np.vectorize(lambda value, error: significant(value, 5, error=error), otypes=[str])
+        errors = self.error_of_mean()
+        mean, sd = (
+            np.array2string(write(values, errors), formatter={"all": str})
+            for values in (self.mean(), self.std())
+        )
         return f"<{type(self).__name__}: mean {mean}, SD {sd}>"
 
 

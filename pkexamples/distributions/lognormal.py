@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, softmax
 
 from pkexamples.distributions.base import Distribution, Summary, plain
+from pkexamples.distributions.groups import NOT_SAMPLED
 from pkexamples.distributions.transforms import change_scale
-from pkexamples.distributions.weighted import Draws
+from pkexamples.distributions.weighted import Discrete, Draws
 from pkexamples.validation import Array, Scale, finite, number, one_of, positive
 
 
@@ -77,10 +78,13 @@ class Lognormal(Distribution):
     def map(self, function: Callable[[Array], ArrayLike]) -> Draws:
         scores = np.linspace(-1, 1, 40_001) * (8 + 2 * self.log_sd)
         values = np.exp(self.log_mean + self.log_sd * scores)
-        return Draws(function(values), softmax(-(scores**2) / 2))
+        return Draws(function(values), softmax(-(scores**2) / 2), np.full(len(scores), NOT_SAMPLED))
 
     def _quantiles(self, probabilities: Array) -> Array:
         return np.exp(self.log_mean + self.log_sd * ndtri(probabilities))
+
+    def _chances(self, value: Array) -> Draws:
+        return Discrete(self._cdf(value, inclusive=True)[..., None], [1])
 
     def _cdf(self, value: Array, inclusive: bool) -> Array:
         return ndtr((np.log(np.maximum(value, 1e-300)) - self.log_mean) / self.log_sd)

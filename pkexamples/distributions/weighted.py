@@ -1,15 +1,18 @@
 """Distributions held as values with probabilities."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pkexamples.distributions.base import TIE, Distribution, Summary, plain
+from pkexamples.distributions.groups import Groups, standard_error
 from pkexamples.distributions.losses import Loss
 from pkexamples.validation import Array, finite, numbers, sum_to_one
+
+TINY = np.finfo(float).tiny
 
 
 def _operator(function: np.ufunc, reflected: bool = False) -> Callable[["Draws", Any], "Draws"]:
@@ -24,7 +27,7 @@ def _operator(function: np.ufunc, reflected: bool = False) -> Callable[["Draws",
             raise ValueError("only draws from one and the same posterior can be combined")
         pair = (other, draws.values) if reflected else (draws.values, other)
         with np.errstate(all="ignore"):  # an infinite result stands, and a NaN is refused
-            return type(draws)(function(*pair), draws.probabilities)
+            return draws._with(function(*pair))
 
     return method
 
@@ -45,6 +48,9 @@ class Draws(Distribution):
         be infinite, as a concentration that rises without end is.
     probabilities : array
         The weight of each draw. They sum to one.
+    groups : array of int, optional
+        For Monte Carlo errors: numbers from 1 that deal the draws into independent groups, or 0
+        for a draw that wasn't sampled. By default, every draw is independent.
 
     Examples
     --------
@@ -54,8 +60,10 @@ class Draws(Distribution):
     0.5
     """
 
-    def __init__(self, values: ArrayLike, probabilities: ArrayLike) -> None:
-        self.values = numbers("values", values)
+    def __init__(
+        self, values: ArrayLike, probabilities: ArrayLike, groups: Groups | None = None
+    ) -> None:
+        self.values, self.groups = numbers("values", values), groups
         self.probabilities = sum_to_one("probabilities", probabilities)
         if self.values.shape[-1:] != self.probabilities.shape:
             raise ValueError(
@@ -77,11 +85,20 @@ class Draws(Distribution):
             mean = self._average(row)
             return self._average((row - mean) ** 2) if np.isfinite(mean) else np.inf
 
-        rows = self.values.reshape(-1, self.probabilities.size)  # one at a time, to spare memory
-        return plain(np.reshape([of(row) for row in rows], self.values.shape[:-1]))
+        return self._each_quantity(of)
 
-    def map(self, function: Callable[[Array], ArrayLike]) -> Self:
-        return type(self)(function(self.values), self.probabilities)
+    def error_of_mean(self) -> Summary:
+        groups = 1 + np.arange(self.probabilities.size) if self.groups is None else self.groups
+
+        def of(row: Array) -> float:
+            if not np.isfinite(mean := self._average(row)):
+                return 0.0  # one unbounded draw settles it
+            return standard_error(self.probabilities * (row - mean), groups)
+
+        return self._each_quantity(of)
+
+    def map(self, function: Callable[[Array], ArrayLike]) -> "Draws":
+        return self._with(function(self.values))
 
     def expect(self, function: Callable[[Array], ArrayLike]) -> Summary:
         return self.map(function).mean()
@@ -107,13 +124,13 @@ class Draws(Distribution):
     __or__ = __ror__ = _operator(np.logical_or)
     __array_priority__ = 1  # an array on the left of an operator then leaves it to us
 
-    def __neg__(self) -> Self:
+    def __neg__(self) -> "Draws":
         return self.map(np.negative)
 
-    def __abs__(self) -> Self:
+    def __abs__(self) -> "Draws":
         return self.map(np.abs)
 
-    def __invert__(self) -> Self:
+    def __invert__(self) -> "Draws":
         return self.map(np.logical_not)
 
     def __bool__(self) -> bool:
@@ -121,9 +138,20 @@ class Draws(Distribution):
             "draws are neither true nor false: write (a < x) & (x < b), and take its mean()"
         )
 
+    def _with(self, values: ArrayLike) -> "Draws":
+        """Return other values for the same draws."""
+        return Draws(values, self.probabilities, self.groups)
+
+    def _each_quantity(self, summary: Callable[[Array], Any]) -> Summary:
+        rows = self.values.reshape(-1, self.probabilities.size)  # one at a time, to spare memory
+        return plain(np.array([summary(row) for row in rows]).reshape(self.values.shape[:-1]))
+
+    def _chances(self, value: Array) -> "Draws":
+        return self <= value
+
     def _average(self, values: Array) -> Array:
         # The least of weights keeps infinity infinite, where zero would make it NaN.
-        return values @ np.maximum(self.probabilities, np.finfo(float).tiny)
+        return values @ (self.probabilities + TINY)
 
     def _quantiles(self, probabilities: Array) -> Array:
         quantiles = []
@@ -155,6 +183,9 @@ class Discrete(Draws):
     4.0
     """
 
+    def error_of_mean(self) -> Summary:
+        return Distribution.error_of_mean(self)
+
     def modes(self) -> Array:
         """Return every value that has the highest probability, in increasing order."""
         if self.values.ndim != 1:
@@ -169,6 +200,9 @@ class Discrete(Draws):
         if len(modes) > 1:
             raise ValueError(f"the mode is tied between {modes.tolist()}; modes() returns them all")
         return float(modes[0])
+
+    def _with(self, values: ArrayLike) -> "Discrete":
+        return Discrete(values, self.probabilities)
 
 
 def resample(weights: Array, count: int) -> tuple[NDArray[np.intp], Array]:

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from pkexamples.display import Output, table
+from pkexamples.display.tables import estimates_frame
+from pkexamples.distributions.estimates import mean_of
 from pkexamples.inference.conflict import ConflictError
 from pkexamples.inference.fitting import FittedPosterior, fit
 from pkexamples.kinetics import ParameterSets
@@ -18,7 +20,7 @@ from pkexamples.patient import Level, Patient
 from pkexamples.patient.chart import in_order
 from pkexamples.population import PopulationModel
 from pkexamples.posterior import PlugIn, Posterior
-from pkexamples.residual import ErrorModel
+from pkexamples.posterior.predictive import Errors
 from pkexamples.units import same_unit
 from pkexamples.validation import dictionary, sum_to_one
 
@@ -102,15 +104,20 @@ class Average(Posterior):
             self, rivals=rivals, sets=rivals[max(rivals, key=self.probabilities.__getitem__)].sets
         )
 
-    def _errors(self) -> list[tuple[slice, ErrorModel]]:
+    def _errors(self) -> Errors:
         errors = [error for rival in self.rivals.values() for _, error in rival._errors()]
         ends = np.cumsum([0, *(sets.count for sets in self._all_sets())]).tolist()
         return list(zip(map(slice, ends, ends[1:]), errors, strict=True))
 
     def _parts(self) -> list[str | Output]:
-        shares = {"Prior": self.prior_probabilities, "Posterior": self.probabilities}
+        sizes = [len(rival.weights) for rival in self.rivals.values()]
+        whose = np.array(list(self.rivals), dtype=object).repeat(sizes)
+        rows = (
+            {"Rival": name, "Prior": share, "Posterior": mean_of(self._result(whose == name))}
+            for name, share in self.prior_probabilities.items()
+        )
         refusals = [f"{name} has no weight, as {why}." for name, why in self.refused.items()]
-        return [table(pd.DataFrame(shares).rename_axis("Rival"), 3), *refusals, *super()._parts()]
+        return [table(estimates_frame(rows), 3), *refusals, *super()._parts()]
 
 
 Rival = FittedPosterior | Average | tuple[PopulationModel, Patient]
@@ -207,6 +214,7 @@ def _weighed(
     likeliest = rivals[max(rivals, key=shares.__getitem__)]
     return Average(
         *(likeliest.sets, weights, likeliest.error, rivals, shares, prior, refused, log_evidence),
+        groups=np.concatenate([rival.groups for rival in rivals.values()]),
         units=likeliest.units,
         unit=likeliest.unit,
         proposed_from=likeliest.proposed_from,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from pkexamples.display import Output
+from pkexamples.distributions.groups import NOT_SAMPLED, deal
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.checks import quick_checks
 from pkexamples.inference.conflict import Conflict, find_conflict
@@ -137,7 +138,7 @@ def fit(
         conflict = find_conflict(target, origin, refuse=refuse)
         count = count if target.dimension or model.occasion_effects else 1
         scores = even_normals(count, max(target.dimension, 1), rng)[: target.dimension]
-        sample = Sample(scores, np.full(count, -target.misfit(origin)[0][0]), batches=16)
+        sample = Sample(scores, np.full(count, -target.misfit(origin)[0][0]), deal([count]))
         sampling = (
             _judged(target, sample) if target.dimension else Sampling(count, count, 1 / count, 0)
         )
@@ -149,6 +150,7 @@ def fit(
         sampling,
         sample.log_evidence(),
         conflict,
+        groups=sample.groups if count > 1 else NOT_SAMPLED,
         refit=partial(fit, model, seed=seed, draws=draws, allow_conflict=allow_conflict),
         **target.units,
     )
@@ -209,7 +211,7 @@ def _judged(target: Target, sample: Sample) -> Sampling:
         max(target.own, len(sample.scores) - len(target.model.occasion_effects)) :
     ]
     quantities = np.vstack([etas, np.exp(etas.clip(max=LARGEST_ETA)), latest])
-    return assess(quantities, softmax(sample.log_weights), sample.batches)
+    return assess(quantities, softmax(sample.log_weights), sample.groups)
 
 
 def _within(sampling: Sampling, limits: tuple[float, float]) -> bool:

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from pkexamples.distributions.groups import deal
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.fitting import DRAWS, fit
 from pkexamples.inference.modes import find_peaks
@@ -42,4 +43,5 @@ def gaussian_approximation(
     shifts = np.linalg.cholesky(shapes.scales[0]) @ even_normals(DRAWS, target.dimension, rng)
     sets = target.sets(shapes.centres[0, :, None] + shifts, int(rng.integers(2**32)))
     refit = partial(gaussian_approximation, model, seed=seed, allow_conflict=allow_conflict)
-    return Posterior(sets, np.full(DRAWS, 1 / DRAWS), model.error, refit=refit, **target.units)
+    weights, groups = np.full(DRAWS, 1 / DRAWS), deal([DRAWS])
+    return Posterior(sets, weights, model.error, groups=groups, refit=refit, **target.units)

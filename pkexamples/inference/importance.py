@@ -14,6 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import softmax
 
+from pkexamples.distributions.groups import deal
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.distributions.weighted import resample
 from pkexamples.inference.funnel import slices
@@ -102,9 +103,10 @@ def _draw(
     spare = np.round(claims / claims[-1] * (batches - len(proposal)))
     counts = 1 + np.diff(spare, prepend=0).astype(int)
     proposal = Mixture(counts / batches, proposal.centres, proposal.scales)
-    scores = proposal.place(even_normals(count, target.dimension, rng), counts * (count // batches))
+    counts *= count // batches
+    scores = proposal.place(even_normals(count, target.dimension, rng), counts)
     log_weights = target.log_density(scores) - proposal.log_density(scores)
-    return proposal, Sample(scores, log_weights, batches)
+    return proposal, Sample(scores, log_weights, deal(counts))
 
 
 def _improved(target: Density, proposal: Mixture, sample: Sample, newcomers: int) -> Mixture:

@@ -51,8 +51,8 @@ class Target:
             return np.zeros((self.levels, scores.shape[1]))
         by_occasion = scores[self.own :].reshape(len(self.seen), -1, scores.shape[1])
         values = self._values(scores[: self.own], by_occasion[self._occasion])
-        solve, slack = self.model.equations.concentrations, ROUGH if rough else self.slack
-        amounts = self._timeline.at_ends(solve, values, slack)
+        self._timeline.allow(ROUGH if rough else self.slack)
+        amounts = self._timeline.at_ends(self.model.equations.concentrations, values)
         return np.broadcast_to(self.model.unit_scale * amounts, (self.levels, scores.shape[1]))
 
     def log_density(self, scores: Array) -> Array:

@@ -19,6 +19,7 @@ import scipy
 from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
+from pkexamples.distributions.groups import deal
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.weights import Density, Sample, effective_size
 from pkexamples.validation import Array
@@ -39,7 +40,7 @@ def tempered(target: Density, rng: np.random.Generator) -> Iterator[Sample]:
     for _ in range(MAX_RUNS):
         runs.append(_run(log_likelihood, even_normals(POINTS, target.dimension, rng), rng))
         points, log_weights = (np.hstack(part) for part in zip(*runs, strict=True))
-        yield Sample(points, log_weights, batches=len(runs) * ISLANDS // 2)
+        yield Sample(points, log_weights, deal([POINTS] * len(runs)))
 
 
 def _run(

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import logsumexp
 
+from pkexamples.distributions.groups import Groups, standard_error
 from pkexamples.validation import Array
 
 
@@ -30,11 +31,11 @@ class Density(Protocol):
 
 
 class Sample(NamedTuple):
-    """Weighted points in equal batches, the two halves of each of which are independent."""
+    """Weighted points, dealt into independent groups."""
 
     scores: Array
     log_weights: Array
-    batches: int
+    groups: Groups
 
     def log_evidence(self) -> float:
         """Return the log of the average weight, which estimates the density's integral."""
@@ -55,7 +56,7 @@ class Sampling:
         The share of the posterior that its heaviest draw carries.
     monte_carlo_error : float
         The largest standard error of a parameter's mean, in posterior SDs. It errs on the high
-        side, because it takes little credit for the evenness of quasi-random points.
+        side. For any other result, ask its distribution, as in ``auc.error_of_mean()``.
     """
 
     draws: int
@@ -64,14 +65,13 @@ class Sampling:
     monte_carlo_error: float
 
 
-def assess(values: Array, weights: Array, batches: int) -> Sampling:
-    """Judge the means of `values` (quantity, draw) by how the halves of each batch disagree."""
-    deviations = values - (values @ weights)[:, None]
-    weighted = deviations * weights
-    halves = weighted.reshape(len(values), batches, 2, -1).sum(axis=-1)
-    error = ((halves[..., 0] - halves[..., 1]) ** 2).sum(axis=-1)
-    variance = np.einsum("ij,ij->i", weighted, deviations) + 1e-300
-    worst = float(np.sqrt(error / variance).max())
+def assess(values: Array, weights: Array, groups: Groups) -> Sampling:
+    """Judge the means of `values` (quantity, draw) by how the groups disagree."""
+    worst = 0.0
+    for row in values:
+        terms = weights * (deviations := row - row @ weights)
+        sd = float(terms @ deviations + 1e-300) ** 0.5
+        worst = max(worst, standard_error(terms, groups) / sd)
     return Sampling(len(weights), effective_size(weights), float(weights.max()), worst)
 
 

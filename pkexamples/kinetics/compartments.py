@@ -53,6 +53,7 @@ class Compartments(Structure):
     """
 
     optional = ("CL", "Vmax", "Km", "ka", "lag", "F", "D")
+    resizes_doses = True
 
     def __init__(self, name: str, peripheral: int) -> None:
         self.name = self.__name__ = name

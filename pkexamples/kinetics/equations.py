@@ -42,7 +42,7 @@ class DifferentialEquations(Structure):
     5.33
     """
 
-    name = "DifferentialEquations"
+    name, resizes_doses = "DifferentialEquations", True
 
     def __init__(
         self,

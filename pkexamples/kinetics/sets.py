@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pkexamples.kinetics.steps import Indices, Values, blocks
+from pkexamples.kinetics.steps import EXACT, Indices, Values, blocks
 from pkexamples.kinetics.structure import Structure, check_solved
 from pkexamples.kinetics.timeline import Solver, Timeline
 from pkexamples.patient import Moment, Patient
@@ -26,13 +26,14 @@ class ParameterSets(ABC):
     """`count` sets of parameters, with the structure and the chart that they are for.
 
     A period opens whenever a parameter changes. `scale` turns mg/L into the model's unit of
-    concentration. Results have the axes (time, draw).
+    concentration, and `slack` is as for `Steps`. Results have the axes (time, draw).
     """
 
     structure: Structure
     patient: Patient
     count: int
     scale: float
+    slack: float = field(default=EXACT, kw_only=True)
 
     @abstractmethod
     def periods(self, end: float) -> Periods:
@@ -60,7 +61,8 @@ class ParameterSets(ABC):
 
     def held(self, patient: Patient) -> "ListedSets":
         """Return the values of `ahead`, held still through another chart."""
-        return ListedSets(self.structure, patient, self.count, self.scale, self.ahead())
+        shared = self.structure, patient, self.count, self.scale
+        return ListedSets(*shared, self.ahead(), slack=self.slack)
 
     def concentrations(self, moments: Sequence[Moment], draws: Indices | None = None) -> Array:
         """Return the concentration at each moment, for all draws or those listed."""
@@ -77,18 +79,15 @@ class ParameterSets(ABC):
 
     def areas(self, start: ArrayLike, end: ArrayLike) -> Array:
         """Return the area under the curve over each window, from `start` to `end` (h)."""
-        windows = np.array(together({"start": finite("start", start), "end": finite("end", end)}))
-        if (windows[1] < windows[0]).any():
-            raise ValueError(f"end must not come before start, as it does in {start!s} to {end!s}")
-        if not windows.size:
-            return self.at_times(windows[0])
-        ends = list(map(Moment.after, windows.ravel().tolist()))
+        if not (spans := windows(start, end)).size:
+            return self.at_times(spans[0])
+        ends = list(map(Moment.after, spans.ravel().tolist()))
         first, last = min(ends), max(ends)
         breaks = [spell.end for spell in self.patient.dosing.since(first.time)]
         edges = sorted({*ends, *(moment for moment in breaks if first < moment < last)})
         pieces = self._solve(Timeline.summed, self.structure.areas, edges, None)
         place = {moment: index for index, moment in enumerate(edges)}
-        low, high = np.reshape([place[moment] for moment in ends], windows.shape)
+        low, high = np.reshape([place[moment] for moment in ends], spans.shape)
         # Unbounded pieces are counted apart, as infinity less infinity would be NaN.
         pieces[0] = 0
         endless, total = np.isinf(pieces).astype(np.int32), np.where(np.isinf(pieces), 0, pieces)
@@ -117,6 +116,7 @@ class ParameterSets(ABC):
         if moments:
             openings, values = self.periods(max(moments).time)
             timeline = Timeline(self.patient, moments, openings)
+            timeline.allow(self.slack)
             for steps, _, _ in timeline.parts:
                 steps.shared = self._shared
             for part in blocks(result.shape[1], NUMBERS_IN_MEMORY // timeline.size):
@@ -161,3 +161,11 @@ class SomeSets(ParameterSets):
 
     def on(self, patient: Patient) -> Self:
         return replace(self, patient=patient, source=self.source.on(patient))
+
+
+def windows(start: ArrayLike, end: ArrayLike) -> Array:
+    """Return the starts and the ends (h) of some windows, broadcast together."""
+    spans = np.array(together({"start": finite("start", start), "end": finite("end", end)}))
+    if (spans[1] < spans[0]).any():
+        raise ValueError(f"end must not come before start, as it does in {start!s} to {end!s}")
+    return spans

@@ -23,6 +23,7 @@ Values = Mapping[str, Array]
 Indices = NDArray[np.intp]
 GROUP = 48  # doses that are worked on at once, so that a long chart needs no long arrays
 EXACT, FAIR, ROUGH = 1.0, 30.0, 2000.0  # slack: for a forecast, for a draw's weight, for a search
+SIZE = "size of doses"  # among the values: a factor by which a draw's doses are multiplied
 SAME_TIME = 1e-9  # h: a lagged bolus that lands this close to a sample counts in it
 
 
@@ -70,6 +71,8 @@ class Doses(NamedTuple):
         """
         start, duration, amount = self.time[:, None], self.duration[:, None], self.amount[:, None]
         longest = MAX_OVERLAP * self.interval  # only a far-fetched draw passes this
+        if SIZE in values:
+            amount = amount * during(values[SIZE], self.period)
         if self.route.modelled_duration:
             duration = np.minimum(during(values["D"], self.period), longest)
         if self.route.into_depot(has_depot) == has_depot:

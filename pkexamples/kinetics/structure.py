@@ -36,6 +36,7 @@ class Structure(ABC):
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] | None = None
     has_steady_state = True
+    resizes_doses = False  # whether it takes doses from `Doses.inputs`, which heeds their `SIZE`
 
     @abstractmethod
     def concentrations(self, steps: Steps, values: Values) -> Array:

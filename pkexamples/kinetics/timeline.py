@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pkexamples.kinetics.steps import EXACT, Steps, Values, count_draws
+from pkexamples.kinetics.steps import Steps, Values, count_draws
 from pkexamples.patient import Moment, Patient
 from pkexamples.validation import Array
 
@@ -36,11 +36,15 @@ class Timeline:
         #: About how many rows an array for one draw has.
         self.size = self.count + len(openings) + 1 + doses // 4
 
-    def at_ends(self, solve: Solver, values: Values, slack: float = EXACT) -> Array:
+    def allow(self, slack: float) -> None:
+        """Set the `slack` of every spell's steps."""
+        for steps, _, _ in self.parts:
+            steps.slack = slack
+
+    def at_ends(self, solve: Solver, values: Values) -> Array:
         """Return what `solve` gives at each wanted moment, with the axes (moment, draw)."""
         result = np.zeros((self.count, count_draws(values)))
         for steps, positions, ends in self.parts:
-            steps.slack = slack
             result[positions] = solve(steps, _own(values, steps))[ends]
         return result
 

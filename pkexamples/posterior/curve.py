@@ -42,6 +42,7 @@ def trace(sets: ParameterSets, start: float, end: float) -> Curves:
     moments, scouts = _corners(sets, start, end), _scouts(sets)
     found = dict(zip(moments, sets.concentrations(moments, scouts), strict=True))
     peak = np.max(list(found.values()), axis=0)
+    tolerance = TOLERANCE * sets.slack**0.5 * (0.5 if scouts is None else 1)
     gaps = list(zip(moments, moments[1:], strict=False))
     while gaps := [(low, high) for low, high in gaps if high.time - low.time > 2 * SHORTEST]:
         middles = [Moment.before((low.time + high.time) / 2) for low, high in gaps]
@@ -49,9 +50,7 @@ def trace(sets: ParameterSets, start: float, end: float) -> Curves:
         found.update(zip(middles, values, strict=True))
         straight = np.array([np.sqrt(found[low] * found[high]) for low, high in gaps])
         # The middle joins the curve, which cuts the error to a quarter.
-        allowed = (
-            4 * TOLERANCE * np.maximum(values, TRACE * peak) * (1 if scouts is not None else 0.5)
-        )
+        allowed = 4 * tolerance * np.maximum(values, TRACE * peak)
         with np.errstate(invalid="ignore"):  # an unbounded draw has nothing to follow
             bent = (np.abs(values - straight) > allowed).any(axis=1)
         halved = [(gaps[n], middles[n]) for n in np.flatnonzero(bent)]

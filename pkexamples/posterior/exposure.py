@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pkexamples.display import Output, Shown, table
+from pkexamples.display.tables import estimates_frame
+from pkexamples.distributions.estimates import median_and_interval
 from pkexamples.patient import Moment
 from pkexamples.posterior.curve import Curves, trace
 from pkexamples.units import area_unit
@@ -26,6 +28,7 @@ class Exposure(Shown):
 
     def __init__(self, forecaster: "Forecaster", start: float, end: float, steady: bool) -> None:
         self._forecaster, self._start, self._end, self._steady = forecaster, start, end, steady
+        self._levels: dict[tuple[Moment, ...], Array] = {}
 
     @cached_property
     def auc(self) -> Any:
@@ -35,12 +38,12 @@ class Exposure(Shown):
     @cached_property
     def peak(self) -> Any:
         """The highest concentration that each draw reaches, whenever that is."""
-        return self._joined([curves.values.max(axis=0) for curves in self._curves])
+        return self._forecaster._result(self._extremes[1])
 
     @cached_property
     def trough(self) -> Any:
         """The lowest concentration that each draw reaches, whenever that is."""
-        return self._joined([curves.values.min(axis=0) for curves in self._curves])
+        return self._forecaster._result(self._extremes[0])
 
     def level(self, hours: ArrayLike) -> Any:
         """Return the concentration so many `hours` after the dose, or the window, begins."""
@@ -71,8 +74,16 @@ class Exposure(Shown):
         if positive("unbound", unbound) > 1:
             raise ValueError(f"unbound is a fraction (0.98 for 98%), not {unbound:g}")
         total = positive("threshold", threshold) / unbound
-        hours = [curves.above(total)[0] for curves in self._curves]
-        return self._joined([(h / (self._end - self._start)).round(8).clip(0, 1) for h in hours])
+        hours = np.concatenate([curves.above(total)[0] for curves in self._curves])
+        return self._forecaster._result((hours / (self._end - self._start)).round(8).clip(0, 1))
+
+    @property
+    def _span(self) -> tuple[float, float, bool]:
+        return self._start, self._end, self._steady
+
+    @cached_property
+    def _extremes(self) -> Array:
+        return np.hstack([[x.values.min(axis=0), x.values.max(axis=0)] for x in self._curves])
 
     @cached_property
     def _area(self) -> Array:
@@ -83,10 +94,9 @@ class Exposure(Shown):
         return [trace(sets, self._start, self._end) for sets in self._forecaster._all_sets()]
 
     def _at(self, moments: list[Moment]) -> Array:
-        return self._forecaster._gather(lambda sets: sets.concentrations(moments))
-
-    def _joined(self, parts: list[Array]) -> Any:
-        return self._forecaster._result(np.concatenate(parts))
+        if (key := tuple(moments)) not in self._levels:
+            self._levels[key] = self._forecaster._gather(lambda sets: sets.concentrations(moments))
+        return self._levels[key]
 
     def _parts(self) -> list[str | Output]:
         unit = self._forecaster.unit
@@ -95,57 +105,8 @@ class Exposure(Shown):
             f"Peak ({unit})": self.peak,
             f"Trough ({unit})": self.trough,
         }
-        if not isinstance(self.auc, float):
-            ends = np.array([draws.quantile([0.5, 0.05, 0.95]) for draws in measures.values()])
-            measures = dict(
-                zip(["Exposure", "Median", "5%", "95%"], [[*measures], *ends.T], strict=True)
-            )
         when = "At steady state" if self._steady else f"From {self._start:g} to {self._end:g} h"
-        return [f"{when}:", table(measures, digits=3)]
-
-
-class Rescaled(Exposure):
-    """The exposure from `factor` times the doses of `full`, where doses add up.
-
-    `without` is the same with doses of zero: it holds what earlier doses leave.
-    """
-
-    def __init__(self, full: Exposure, without: "Without", factor: float) -> None:
-        super().__init__(full._forecaster, full._start, full._end, full._steady)
-        self._full, self._without, self._factor = full, without, factor
-
-    @cached_property
-    def peak(self) -> Any:
-        return self._full.peak * self._factor if self._steady else super().peak
-
-    @cached_property
-    def trough(self) -> Any:
-        return self._full.trough * self._factor if self._steady else super().trough
-
-    @cached_property
-    def _area(self) -> Array:
-        return self._mix(self._full._area, self._without._area)
-
-    @cached_property
-    def _curves(self) -> list[Curves]:
-        pairs = zip(self._full._curves, self._without._curves, strict=True)
-        return [Curves(full.moments, self._mix(full.values, rest.values)) for full, rest in pairs]
-
-    def _at(self, moments: list[Moment]) -> Array:
-        return self._mix(self._full._at(moments), self._without._at(moments))
-
-    def _mix(self, full: Array, without: Array) -> Array:
-        return without + self._factor * (full - without)
-
-
-class Without(Exposure):
-    """The exposure from `nothing`, a regimen of zeros, at the very moments that trace `full`."""
-
-    def __init__(self, nothing: Exposure, full: Exposure) -> None:
-        super().__init__(nothing._forecaster, full._start, full._end, full._steady)
-        self._full = full
-
-    @cached_property
-    def _curves(self) -> list[Curves]:
-        pairs = zip(self._forecaster._all_sets(), self._full._curves, strict=True)
-        return [Curves(full.moments, sets.concentrations(full.moments)) for sets, full in pairs]
+        if isinstance(self.auc, float):
+            return [f"{when}:", table(measures, digits=3)]
+        rows = ({"Exposure": name} | median_and_interval(x) for name, x in measures.items())
+        return [f"{when}:", table(estimates_frame(rows), digits=3)]

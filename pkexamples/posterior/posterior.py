@@ -9,15 +9,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pkexamples.display import Output, Shown, table
+from pkexamples.display.tables import estimates_frame
 from pkexamples.distributions import Draws
+from pkexamples.distributions.estimates import median_and_interval, moments
+from pkexamples.distributions.groups import NOT_SAMPLED
 from pkexamples.distributions.weighted import resample
 from pkexamples.kinetics import ParameterSets
-from pkexamples.kinetics.sets import SomeSets
+from pkexamples.kinetics.sets import SomeSets, windows
+from pkexamples.kinetics.steps import FAIR
 from pkexamples.patient import Level, Patient
 from pkexamples.patient.chart import in_order
 from pkexamples.posterior.forecaster import Forecaster, pick
+from pkexamples.posterior.pieces import MOST_NUMBERS, LongDraws, LongPredictive
 from pkexamples.posterior.plug_in import PlugIn, SummarySet
-from pkexamples.posterior.predictive import Predictive
+from pkexamples.posterior.predictive import Errors, Predictive
 from pkexamples.residual import ErrorModel
 from pkexamples.validation import Array, finite, number, one_of, settle, sum_to_one
 
@@ -41,9 +46,12 @@ class Posterior(Forecaster, Shown):
     error: ErrorModel | None
     # How to make this kind of posterior anew, from another chart.
     refit: Callable[[Patient], Any] | None = field(default=None, kw_only=True)
+    # Each draw's group, if they were sampled.
+    groups: Any = field(default=NOT_SAMPLED, kw_only=True)
 
     def __post_init__(self) -> None:
-        settle(self, weights=sum_to_one("weights", self.weights))
+        weights = sum_to_one("weights", self.weights)
+        settle(self, weights=weights, groups=np.full(len(weights), self.groups))
 
     @property
     def concerns(self) -> tuple[str, ...]:
@@ -100,8 +108,7 @@ class Posterior(Forecaster, Shown):
         Draws
             A distribution for each time. Ask it for its ``mean()`` or ``interval()``.
         """
-        times = finite("time", time)
-        return self._result(self._gather(lambda sets: sets.at_times(times)))
+        return self._over_time(ParameterSets.at_times, finite("time", time))
 
     def measurement(self, time: ArrayLike) -> Predictive:
         """Return the distribution of what a new sample would measure, residual error included.
@@ -116,7 +123,10 @@ class Posterior(Forecaster, Shown):
         Predictive
             A distribution for each time. Ask it for its ``mean()`` or ``interval()``.
         """
-        return Predictive(self.concentration(time), self._errors())
+        structural = self.concentration(time)
+        if isinstance(structural, LongDraws):
+            return LongPredictive(structural, self._errors())
+        return Predictive(structural, self._errors())
 
     def fitted(self) -> Draws:
         """Return the distribution of the structural concentration at each of the levels."""
@@ -124,7 +134,7 @@ class Posterior(Forecaster, Shown):
 
     def auc(self, start: ArrayLike, end: ArrayLike) -> Draws:
         """Return the distribution of the area under the curve from `start` to `end` (h)."""
-        return self._result(self._gather(lambda sets: sets.areas(start, end)))
+        return self._over_time(ParameterSets.areas, *windows(start, end))
 
     def update(self, levels: Level | Iterable[Level]) -> Self:
         """Return the posterior after one more level, or several. It is fitted afresh.
@@ -148,10 +158,8 @@ class Posterior(Forecaster, Shown):
         rows = {}
         for name in self._names():
             values = self.parameter(name)
-            spread = values.std() if np.ptp(values.values) else 0.0
-            rows[self.label(name)] = values.mean(), spread, *values.quantile([0.5, 0.05, 0.95])
-        columns = ["Mean", "SD", "Median", "5%", "95%"]
-        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("Parameter")
+            rows[self.label(name)] = moments(values) | median_and_interval(values)
+        return estimates_frame(rows.values(), pd.Index(rows, name="Parameter"))
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each draw, with its parameters' usual values and its ``weight``.
@@ -164,22 +172,23 @@ class Posterior(Forecaster, Shown):
         """Return a parameter's name with its unit, if the model gives one."""
         return f"{name} ({self.units[name]})" if self.units.get(name) else name
 
-    def _thinned(self, count: int) -> Self:
-        """Return about `count` of the draws, for work that needs few digits."""
+    def _thinned(self, count: int, slack: float = FAIR) -> Self:
+        """Return about `count` of the draws, solved with some `slack`, for work that needs few digits."""
         if len(self.weights) <= count:
             return self
         weights = np.zeros(len(self.weights))
         chosen, weights[chosen] = resample(self.weights, count)
-        parts = iter(np.split(weights, np.cumsum([sets.count for sets in self._all_sets()])))
-        kept = []
+        starts, places = iter(np.cumsum([0, *(sets.count for sets in self._all_sets())])), []
 
         def some(sets: ParameterSets) -> SomeSets:
-            shares = next(parts)
+            shares = weights[(start := next(starts)) :][: sets.count]
             chosen = np.union1d(np.flatnonzero(shares), shares.argmax())  # a rival keeps one
-            kept.append(shares[chosen])
-            return SomeSets(sets.structure, sets.patient, len(chosen), sets.scale, sets, chosen)
+            places.append(start + chosen)
+            shared = sets.structure, sets.patient, len(chosen), sets.scale
+            return SomeSets(*shared, sets, chosen, slack=slack)
 
-        return replace(self._on_sets(some), weights=np.concatenate(kept))
+        thinned, kept = self._on_sets(some), np.concatenate(places)
+        return replace(thinned, weights=weights[kept], groups=self.groups[kept])
 
     def _names(self) -> list[str]:
         """Return the parameters that every set has."""
@@ -187,9 +196,19 @@ class Posterior(Forecaster, Shown):
         return [name for name in first if all(name in other for other in others)]
 
     def _result(self, values: Array) -> Draws:
-        return Draws(values, self.weights)
+        return Draws(values, self.weights, self.groups)
 
-    def _errors(self) -> list[tuple[slice, ErrorModel]]:
+    def _over_time(self, compute: Callable[..., Array], *times: Array) -> Draws:
+        """Return what `compute` makes of each of our sets and `times`, in pieces if it is large."""
+
+        def values(part: Any) -> Array:
+            return self._gather(lambda sets: compute(sets, *(each[part] for each in times)))
+
+        if times[0].ndim == 1 and times[0].size * len(self.weights) > MOST_NUMBERS:
+            return LongDraws(values, times[0].size, self.weights, self.groups)
+        return self._result(values(...))
+
+    def _errors(self) -> Errors:
         """Return each error model, with the draws that it is for."""
         if not isinstance(self.error, ErrorModel):
             raise ValueError("error: levels and measurements need an error model")

@@ -13,6 +13,7 @@ from pkexamples.posterior.blend import MANY_DRAWS, Blend, Part
 from pkexamples.residual import ErrorModel
 from pkexamples.validation import Array, finite
 
+Errors = list[tuple[slice, ErrorModel]]  # each with the draws that it is for
 DRAWS_PER_PEAK = 30  # among many draws, a bump made of fewer is sampling noise
 MAPPED_DRAWS = 2**16
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, whatever their number
@@ -38,9 +39,7 @@ class Predictive(Distribution):
     [4.0, 8.0]
     """
 
-    def __init__(
-        self, structural: Draws, error: ErrorModel | list[tuple[slice, ErrorModel]]
-    ) -> None:
+    def __init__(self, structural: Draws, error: ErrorModel | Errors) -> None:
         self._errors = error if isinstance(error, list) else [(slice(None), error)]
         self.structural, self.error = structural, self._errors[0][1]
         if not isinstance(structural, Draws) or not isinstance(self.error, ErrorModel):
@@ -56,6 +55,9 @@ class Predictive(Distribution):
         if np.isinf(within).all():  # also where the mean doesn't exist
             return within
         return within + self._each(lambda error, f: error.mean(f)).variance()
+
+    def error_of_mean(self) -> Summary:
+        return self._each(lambda error, f: error.mean(f)).error_of_mean()
 
     def expect(self, function: Callable[[Array], ArrayLike]) -> Summary:
         def scalar(value: float) -> float:
@@ -79,14 +81,17 @@ class Predictive(Distribution):
         values = np.empty((*self._shape, *q.shape))
         for part, error in self._errors:
             values[..., part] = error.quantile(q[:, part], self.structural.values[..., None, part])
+        groups = self.structural.groups
         return Draws(
-            function(values.reshape(*self._shape, -1)), np.tile(weights, repeats) / repeats
+            function(values.reshape(*self._shape, -1)),
+            np.tile(weights, repeats) / repeats,
+            None if groups is None else np.tile(groups, repeats),
         )
 
     def pdf(self, value: ArrayLike) -> Summary:
         """Return the density at `value`, per unit of concentration."""
         value = finite("value", value)[..., None]
-        return plain(self._sum(lambda error, f: np.exp(error.log_density(value, f)), at_zero=0.0))
+        return self._terms(lambda error, f: np.exp(error.log_density(value, f)), 0.0).mean()
 
     def modes(self) -> Array:
         """Return every peak of the density, the highest first.
@@ -117,8 +122,11 @@ class Predictive(Distribution):
         return shares.sum() ** 2 / (shares @ shares)
 
     def _cdf(self, value: Array, inclusive: bool) -> Array:
+        return self._chances(value, inclusive).mean()
+
+    def _chances(self, value: Array, inclusive: bool = True) -> Draws:
         past_zero = (value >= 0 if inclusive else value > 0)[..., None]
-        return self._sum(lambda error, f: error.cdf(value[..., None], f), at_zero=past_zero)
+        return self._terms(lambda error, f: error.cdf(value[..., None], f), at_zero=past_zero)
 
     def _quantiles(self, probabilities: Array) -> Array:
         rows = [[blend.quantile(q) for q in probabilities] for blend in self._blends()]
@@ -144,15 +152,13 @@ class Predictive(Distribution):
             np.where(np.isinf(f), unbounded, function(error, np.where(np.isinf(f), 1.0, f)))
             for error, f, _ in self._parts(self.structural.values)
         ]
-        return Draws(np.concatenate(results, axis=-1), self.structural.probabilities)
+        return self.structural._with(np.concatenate(results, axis=-1))
 
-    def _sum(self, function: Callable[[ErrorModel, Array], Array], at_zero: ArrayLike) -> Array:
-        """Average a density or a probability, to which an unbounded draw adds nothing."""
-        total: Array = np.zeros(())
+    def _terms(self, function: Callable[[ErrorModel, Array], Array], at_zero: ArrayLike) -> Draws:
+        """Return each draw's density or probability, which is zero if the draw is unbounded."""
+        results = []
         for part in self._parts(self.structural.values):
             spread = part.spread()
             terms = function(part.error, np.where(spread, part.centres, 1.0))
-            total = (
-                total + np.where(spread, terms, np.isfinite(part.centres) * at_zero) @ part.weights
-            )
-        return total
+            results.append(np.where(spread, terms, np.isfinite(part.centres) * at_zero))
+        return self.structural._with(np.concatenate(results, axis=-1))
