@@ -19,7 +19,7 @@ from tests.inference.random_patients import exercise, fit, gaps_in_sds, random_c
 from tests.inference.test_occasions import coverage
 from tests.inference.wider_patients import fit_and_rank, wider_case
 
-PATIENTS, LONG_RUNS, WIDER_PATIENTS = 2000, 150, 300
+PATIENTS, LONG_RUNS = 2000, 150
 TIME_LIMIT = 30  # CPU seconds for one patient
 
 
@@ -90,7 +90,7 @@ def wider_patient(seed):
 
 
 def wider():
-    seconds, errors, parameters, forecasts = zip(*each(wider_patient, WIDER_PATIENTS), strict=True)
+    seconds, errors, parameters, forecasts = zip(*each(wider_patient, PATIENTS), strict=True)
     spread("CPU time of fit, forecasts and MAP (s)", seconds)
     spread("reported Monte Carlo error (SDs)", errors)
     calibration("parameters", parameters)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from pkexamples.decisions.regimens import Regimen, Window, exposures, listed
+from pkexamples.decisions.sizes import doses_add_up
 from pkexamples.decisions.targets import Aim, Loss, Target
 from pkexamples.posterior import Posterior
 from pkexamples.posterior.blend import Blend, Part
@@ -15,7 +16,7 @@ from pkexamples.validation import Array, finite, instance
 
 # In widths of the residual error: how finely draws are pooled, and possible results are listed.
 POOL, RESULT = 1 / 12, 1 / 6
-MOST_RESULTS = 1000
+MOST_RESULTS, SOLVED_DRAWS = 1000, 4096
 
 
 def value_of_level(
@@ -74,6 +75,8 @@ def value_of_level(
     aim, options, times = Aim(target, loss), listed(regimens), np.ravel(finite("times", times))
     if window is not None and times.max(initial=-np.inf) > min(doses[0].time for doses in options):
         raise ValueError("times must not follow a regimen's start, as the level would be too late")
+    if not doses_add_up(posterior):  # each regimen then costs a solution
+        posterior = posterior._thinned(SOLVED_DRAWS)
     losses = np.transpose(
         [aim.losses(aim.measure(x)) for x in exposures(posterior, options, window)]
     )

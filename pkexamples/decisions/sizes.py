@@ -22,7 +22,7 @@ from pkexamples.validation import Array
 
 Doses = tuple[Dose, ...]
 Window = tuple[float, float] | None
-MOST_COPIES = 2**14  # of all draws, in one solution
+MOST_COPIES = 2**13  # of all draws, in one solution
 
 
 def by_size(
@@ -70,7 +70,9 @@ class Rescaled(Exposure):
 
     @cached_property
     def _extremes(self) -> Array:
-        return self._full._extremes * self._factor if self._steady else super()._extremes
+        if self._steady:
+            return self._full._extremes * self._factor
+        return np.hstack([curves.extremes() for curves in self._curves])
 
     @cached_property
     def _area(self) -> Array:
@@ -107,6 +109,10 @@ class OneSize(Exposure):
     def __init__(self, full: Exposure, together: Exposure, own: slice) -> None:
         super().__init__(full._forecaster, *full._span)
         self._together, self._own = together, own
+
+    @cached_property
+    def _extremes(self) -> Array:
+        return self._together._extremes[:, self._own]
 
     @cached_property
     def _area(self) -> Array:

@@ -1,27 +1,23 @@
 """Forecast each level of a cohort from the levels before it."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
+import joblib  # type: ignore[import-untyped]
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 from tqdm import tqdm
 
-from pkexamples.distributions import Draws
-from pkexamples.inference import Average, ConflictError, average, find_map, fit
-from pkexamples.patient import CovariateMeasurement, Level, Patient, locate
+from pkexamples.evaluation.running import Models, patient_rows
+from pkexamples.inference import Average
+from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel
-from pkexamples.posterior import Likelihood, Posterior, Predictive
 from pkexamples.validation import inside_unit_interval, instance, number
 
 COLUMNS = ["ID", "Time", "Earlier levels", "Level", "Below limit", "Method"]
 COLUMNS += ["Forecast", "Low", "High", "Percentile", "Log score", "Failure"]
-Models = Mapping[str, PopulationModel]
+MANY_LEVELS = 500  # with fewer, further processes take longer to start than they save
 
 
 def sequential_forecasts(
@@ -31,6 +27,7 @@ def sequential_forecasts(
     probability: float = 0.9,
     progress: bool = True,
     prior: ArrayLike | Mapping[str, float] | None = None,
+    workers: int | None = None,
 ) -> pd.DataFrame:
     """Forecast every level from what was known before its time, in several ways.
 
@@ -50,6 +47,9 @@ def sequential_forecasts(
         Whether to show a progress bar.
     prior : list or dict, optional
         The probability of each of several models before any level. By default, all are equal.
+    workers : int, optional
+        How many patients to work on at once, which doesn't change the result. By default, one for
+        each of the computer's cores if there are 500 levels or more.
 
     Returns
     -------
@@ -79,36 +79,18 @@ def sequential_forecasts(
         raise ValueError("model: the name 'Average' is kept for the average of the models")
     if not isinstance(patients, Mapping) or not patients:
         raise ValueError("patients must be a dict of one or more patients by ID")
-    rows, failed = [], []
-    for name, patient in tqdm(patients.items(), unit="patient", disable=not progress):
-        try:
-            rows += [[name, *row, None] for row in _rows(model, prior, patient, probability)]
-        except ValueError as error:
-            rows.append([name, *[None] * (len(COLUMNS) - 2), str(error)])
-            failed.append(f"ID {name}: {error}")
-    if failed:
+    if workers is None:
+        levels = sum(len(getattr(patient, "levels", ())) for patient in patients.values())
+        workers = joblib.cpu_count() if levels >= MANY_LEVELS else 1
+    elif not isinstance(workers, int) or workers < 1:
+        raise ValueError(f"workers must be a whole number from 1, not {workers!r}")
+    jobs = (joblib.delayed(_rows)(model, prior, *pair, probability) for pair in patients.items())
+    done = joblib.Parallel(min(workers, len(patients)), return_as="generator")(jobs)
+    done = tqdm(done, total=len(patients), unit="patient", disable=not progress)
+    rows = [row for own in done for row in own]
+    if failed := [f"ID {name}: {cause}" for name, *_, cause in rows if cause]:
         warnings.warn("some patients have no forecasts. " + "; ".join(failed), stacklevel=2)
     return pd.DataFrame(rows, columns=COLUMNS)
-
-
-def known_before(patient: Patient, time: float, model: PopulationModel) -> Patient:
-    """Return the chart without levels and covariates measured from `time` (h) on.
-
-    Starting values stay, and so does a column of occasions, which is planned and not measured.
-    """
-    planned, changes = str(model.occasions).upper(), []
-    for change in patient.changes:
-        when = change.moment.time
-        if (
-            when < time
-            or when <= patient.first_dose
-            or not isinstance(change, CovariateMeasurement)
-        ):
-            changes.append(change)
-        elif labels := {n: value for n, value in change.values.items() if n.upper() == planned}:
-            changes.append(replace(change, values=labels))
-    levels = [level for level in patient.levels if level.moment.time < time]
-    return replace(patient, levels=levels, changes=changes)
 
 
 def _models_of(pooled: Average) -> Models:
@@ -122,45 +104,10 @@ def _models_of(pooled: Average) -> Models:
 
 
 def _rows(
-    model: PopulationModel | Models, prior: Any, patient: Patient, probability: float
-) -> Iterator[list[Any]]:
-    if not isinstance(patient, Patient) or not patient.levels:
-        raise ValueError("there are no levels to forecast")
-    earlier = 0
-    for time, group in groupby(patient.levels, key=lambda level: level.moment.time):
-        levels = list(group)
-        if isinstance(model, Mapping):
-            charts = {name: known_before(patient, time, each) for name, each in model.items()}
-            fits = {name: fit(model[name], charts[name], allow_conflict=True) for name in model}
-            methods: Mapping[str, Posterior] = fits | {"Average": average(fits, prior)}
-        else:
-            methods = _three_ways(model, known_before(patient, time, model))
-        for level in levels:
-            for method, posterior in methods.items():
-                forecast, score = _forecast(posterior, level, strict=method == "Prior")
-                yield [
-                    *(level.time, earlier, level.value, level.below_limit, method),
-                    *(forecast.mean(), *forecast.interval(probability), forecast.cdf(level.value)),
-                    score,
-                ]
-        earlier += len(levels)
-
-
-def _three_ways(model: PopulationModel, known: Patient) -> dict[str, Posterior]:
-    posterior, peak = fit(model, known, allow_conflict=True), find_map(model, known, scale="log")
-    return {
-        "Prior": posterior.prior if known.levels else posterior,
-        "MAP plug-in": Posterior(peak.sets, np.ones(1), model.error),
-        "Posterior": posterior,
-    }
-
-
-def _forecast(posterior: Posterior, level: Level, strict: bool) -> tuple[Predictive, float]:
-    """Return the forecast of a level, and its log density there."""
-    predicted = posterior._gather(lambda sets: sets.concentrations([level.moment]))
-    alone, errors = posterior.patient.with_levels([level]), posterior._errors()
-    terms = [Likelihood(alone, error).exact_total(predicted[:, part]) for part, error in errors]
-    score = float(logsumexp(np.concatenate(terms), b=posterior.weights))
-    if strict and score == -np.inf:
-        raise ConflictError(f"{locate(level, 'DV')} found drug when the model predicts none")
-    return Predictive(Draws(predicted[0], posterior.weights), errors), score
+    model: PopulationModel | Models, prior: Any, name: str, patient: Patient, probability: float
+) -> list[list[Any]]:
+    """Return a patient's rows, or else one row with the cause of their failure."""
+    try:
+        return [[name, *row, None] for row in patient_rows(model, prior, patient, probability)]
+    except ValueError as error:
+        return [[name, *[None] * (len(COLUMNS) - 2), str(error)]]

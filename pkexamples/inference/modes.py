@@ -1,5 +1,6 @@
 """The MAP: the highest peak of a posterior density."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +9,12 @@ from pkexamples.inference.checks import RARE_LEVELS
 from pkexamples.inference.conflict import Conflict, find_conflict
 from pkexamples.inference.importance import FEW_DIMENSIONS, NEGLIGIBLE, STARTS
 from pkexamples.inference.mixture import Mixture
-from pkexamples.inference.peaks import Peaks, climb
-from pkexamples.inference.search import Terrain, explore
+from pkexamples.inference.peaks import LEAST_GAIN, Peaks, climb
+from pkexamples.inference.search import STEPS, Terrain, descend, explore
 from pkexamples.inference.target import Target
-from pkexamples.patient import Patient
-from pkexamples.population import PopulationModel
+from pkexamples.kinetics.steps import Indices
+from pkexamples.patient import Level, Patient
+from pkexamples.population import PopulationModel, RandomSets
 from pkexamples.posterior import PlugIn
 from pkexamples.validation import Array, Scale, one_of
 
@@ -96,6 +98,40 @@ def find_map(model: PopulationModel, patient: Patient, *, scale: Scale) -> MapEs
 
     best, *others = map(estimate, shapes.centres, heights.tolist(), shapes.scales)
     return replace(best, other_modes=tuple(others))
+
+
+def running_maps(
+    model: PopulationModel, patient: Patient, further: Sequence[Sequence[Level]]
+) -> RandomSets:
+    """Return the log-scale MAP now, and after each of some `further` batches of levels.
+
+    The later ones descend, all at once, from each of the present peaks. There are no occasions.
+    """
+    target = Target(model, patient)
+    peaks = find_peaks(target, np.zeros(target.dimension), refuse=False)[0].shapes.centres
+    best = peaks[:1].repeat(1 + len(further), axis=0)
+    if further and target.dimension:
+        levels = [*patient.levels, *(level for batch in further for level in batch)]
+        counts = len(patient.levels) + np.cumsum([len(batch) for batch in further])
+        partly = _Partly(Target(model, patient.with_levels(levels)), counts.repeat(len(peaks)))
+        starts = np.tile(peaks, (len(further), 1))
+        found = descend(partly, starts, 0 * starts, np.zeros(len(starts), bool), LEAST_GAIN, STEPS)
+        highest = found.log_density().reshape(len(further), -1).argmax(axis=1)
+        best[1:] = found.points[len(peaks) * np.arange(len(further)) + highest]
+    return target.sets(best.T, None)
+
+
+class _Partly:
+    """A target of which each start of a search sees only so many of the first levels."""
+
+    def __init__(self, target: Target, counts: Indices) -> None:
+        self.target, self.dimension, self.levels = target, target.dimension, target.levels
+        self.seen = np.arange(target.levels)[:, None] < counts.repeat(target.dimension + 1)
+
+    def misfit(self, scores: Array) -> tuple[Array, Array]:
+        predicted, likelihood = self.target.predict(scores), self.target.likelihood
+        cost = -likelihood.by_level(predicted).sum(axis=0, where=self.seen)
+        return cost, likelihood.stabilised_residuals(predicted) * self.seen
 
 
 def find_peaks(target: Target, centre: Array, refuse: bool) -> tuple[Peaks, Conflict]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from pkexamples.distributions.sobol import even_normals
-from pkexamples.inference.weights import Density
+from pkexamples.inference.weights import Misfit
 from pkexamples.validation import Array
 
 NUDGE = 1e-5  # for finite differences
@@ -52,7 +52,7 @@ class Terrain(NamedTuple):
         return self.log_density() - 0.5 * np.linalg.slogdet(self.precision)[1]
 
 
-def survey(target: Density, points: Array) -> Terrain:
+def survey(target: Misfit, points: Array) -> Terrain:
     """Measure cost, slope and curvature at each point, with one call of the density."""
     count, dimension = points.shape
     nudged = points.T[:, :, None] + NUDGE * np.eye(dimension, dimension + 1, 1)[:, None, :]
@@ -65,7 +65,7 @@ def survey(target: Density, points: Array) -> Terrain:
 
 
 def descend(
-    target: Density,
+    target: Misfit,
     starts: Array,
     centres: Array,
     rough: NDArray[np.bool_],
@@ -108,7 +108,7 @@ def descend(
 
 
 def explore(
-    target: Density, count: int, rng: np.random.Generator, centre: Array, along_ridges: bool
+    target: Misfit, count: int, rng: np.random.Generator, centre: Array, along_ridges: bool
 ) -> Terrain:
     """Descend from `count` quasi-random starts, and from many more if the best fits badly.
 

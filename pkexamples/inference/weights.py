@@ -14,8 +14,8 @@ class FitError(ValueError):
     """No trustworthy posterior could be found for this model and these levels."""
 
 
-class Density(Protocol):
-    """All that the search and the samplers know of a problem. Points are (dimension, point).
+class Misfit(Protocol):
+    """All that the search knows of a problem. Points are (dimension, point).
 
     The prior is standard normal, and `levels` counts the residuals.
     """
@@ -23,11 +23,15 @@ class Density(Protocol):
     dimension: int
     levels: int
 
-    def log_density(self, scores: Array) -> Array:
-        """Return the log of prior times likelihood."""
-
     def misfit(self, scores: Array) -> tuple[Array, Array]:
         """Return minus the log likelihood, and smooth residuals that resemble it."""
+
+
+class Density(Misfit, Protocol):
+    """All that the samplers know of it."""
+
+    def log_density(self, scores: Array) -> Array:
+        """Return the log of prior times likelihood."""
 
 
 class Sample(NamedTuple):

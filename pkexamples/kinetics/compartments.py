@@ -122,7 +122,8 @@ def _saturable(steps: Steps, values: Values, area: bool) -> Array:
 def _saturable_rates(amounts: Array, p: Mapping[str, Array]) -> Array:
     """Return the rates (mg/h) of the central compartment, any peripheral ones, and the depot."""
     rates, level = np.empty_like(amounts), amounts[0] / p["V"]
-    rates[0] = level * (-p["Vmax"] / (p["Km"] + np.abs(level)) - p.get("CL", 0))
+    cleared = p["Vmax"] / (p["Km"] + np.abs(level))  # L/h
+    rates[0] = level * -(cleared + p["CL"] if "CL" in p else cleared)
     for row, (clearance, volume) in enumerate(PERIPHERAL, start=1):
         if clearance in p:
             rates[row] = p[clearance] * (level - amounts[row] / p[volume])

@@ -1,5 +1,6 @@
 """A structure from a formula that a user wrote."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,7 @@ from pkexamples.validation import Array
 Function = Callable[[Mapping[str, Array], Sequence[Dose], Array], ArrayLike]
 # Hours after a dose at which the integration starts anew, lest it step over the whole curve.
 SCALES = 30.0 ** np.arange(1, 12)
+FEW_DOSES, PROBES = 8, 9  # in one step; and the times in an interval at which a formula is tried
 
 
 class Formula(Structure):
@@ -37,13 +39,14 @@ class Formula(Structure):
 
     def areas(self, steps: Steps, values: Values) -> Array:
         result, doses = np.zeros((len(steps.times), count_draws(values))), _singles(steps)
-        starts = np.array([dose.time for dose in doses])
-        corners = np.union1d(starts, [dose.time + dose.duration for dose in doses])
+        starts = [dose.time for dose in doses]
         for step, (start, end) in enumerate(pairwise(steps.times), start=1):
-            for low, high in pairwise(_pieces(corners, start, end)):
-                curve = partial(self._curve, values, doses[: np.searchsorted(starts, low, "right")])
-                area = scipy.integrate.quad_vec(curve, low, high, epsrel=1e-6, limit=200)[0]
-                result[step] += area[0]
+            first, last = bisect(starts, start), bisect_left(starts, end)
+            parts = [doses[:last]]
+            # Where doses add up, each new one is integrated alone, and not with all before it.
+            if last - first > FEW_DOSES and self._adds_up(values, doses[:last], end):
+                parts = [doses[:first], *([dose] for dose in doses[first:last])]
+            result[step] = sum(self._area(values, part, start, end) for part in parts if part)
         return result
 
     def check_chart(self, patient: Patient, names: Collection[str]) -> None:
@@ -52,6 +55,24 @@ class Formula(Structure):
                 "structure: your own formula can't start from a steady state or a reset. List the "
                 "doses that were given, or a window is needed; DifferentialEquations takes both"
             )
+
+    def _area(self, values: Values, doses: Sequence[Dose], start: float, end: float) -> Array:
+        starts, total = [dose.time for dose in doses], np.zeros(count_draws(values))
+        corners = np.union1d(starts, [dose.time + dose.duration for dose in doses])
+        for low, high in pairwise(_pieces(corners, max(start, starts[0]), end)):
+            curve = partial(self._curve, values, doses[: bisect(starts, low)])
+            total += scipy.integrate.quad_vec(curve, low, high, epsrel=1e-6, limit=200)[0][0]
+        return total
+
+    def _adds_up(self, values: Values, doses: Sequence[Dose], end: float) -> bool:
+        """Try whether the curve is the sum of each dose's, after the largest dose and the last."""
+        ends = [*(dose.time for dose in doses[1:]), end]
+        for last in {int(np.argmax([dose.amount for dose in doses])), len(doses) - 1}:
+            times, given = np.linspace(doses[last].time, ends[last], PROBES), doses[: last + 1]
+            apart = sum(self._curve(values, [dose], times) for dose in given)
+            if not np.allclose(self._curve(values, given, times), apart, rtol=1e-9, atol=0):
+                return False
+        return True
 
     def _curve(self, values: Values, doses: Sequence[Dose], times: Array) -> Array:
         """Call the function, and return its result with the axes (time, draw)."""

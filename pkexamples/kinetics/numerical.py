@@ -136,11 +136,13 @@ def _run(
     values: Values,
 ) -> Array:
     """Take `amounts` through the steps, in place. A further row makes it integrate the observed."""
-    draws, area = np.arange(amounts.shape[1]), len(amounts) > system.size
+    count, area = amounts.shape[1], len(amounts) > system.size
     when, row, bolus, flow, pumps, closes = _events(inputs, times)
-    inflow, running = np.zeros((2, system.size, len(draws)))
-    result = np.zeros((len(times) + 1, len(draws)))  # the spare row is for events that close none
-    pace, now, step = np.full(len(draws), FIRST_STEP), times[0], np.zeros(1, dtype=int)
+    # Mostly all draws share their events, and then whole rows are far quicker to index.
+    draws = np.arange(count) if when.shape[1] > 1 else slice(None)
+    inflow, running = np.zeros((2, system.size, count))
+    result = np.zeros((len(times) + 1, count))  # the spare row is for events that close none
+    pace, now, step = np.full(count, FIRST_STEP), times[0], np.zeros(1, dtype=int)
     negligible = NEGLIGIBLE * max([1e-9, *(part.amount.mean() for part in inputs)])
 
     def rates(amounts: Array, parameters: Values) -> Array:
@@ -150,8 +152,12 @@ def _run(
     own = {name: rows[0] for name, rows in values.items()}
     for event in range(len(when)):
         period = periods[np.minimum(step, len(times) - 1)]
-        own |= {n: v[period, draws % v.shape[1]] for n, v in values.items() if len(v) > 1}
-        hours = np.broadcast_to(when[event] - now, draws.shape)
+        own |= {
+            n: v[period, draws if v.shape[1] > 1 else 0].ravel()
+            for n, v in values.items()
+            if len(v) > 1
+        }
+        hours = np.broadcast_to(when[event] - now, count)
         advance(rates, amounts, own, inflow, hours, pace, (system.tolerance, negligible))
         now, closed = when[event], closes[event] >= 0
         result[closes[event], draws] = amounts[-1 if area else system.observed]
@@ -180,11 +186,15 @@ def _events(inputs: Sequence[Inputs], times: Array) -> list[Array]:
             nearest = times[np.searchsorted(times[:-1], start - SAME_TIME)]
             start = np.where(abs(start - nearest) <= SAME_TIME, nearest, start)
             kinds += [(turn, start, row, amount * (start <= times[-1]), 0.0, 0, -1)]
-    width = max(np.broadcast(*kind).shape[1] for kind in kinds)
-    turn, when, *effects = (
-        np.concatenate([np.broadcast_to(kind[n], (len(kind[0]), width)) for kind in kinds])
-        for n in range(len(kinds[0]))
-    )
+    columns = [[np.atleast_2d(part) for part in column] for column in zip(*kinds, strict=True)]
+    sizes = [len(kind[0]) for kind in kinds]
+
+    def joined(parts: list[Array], width: int) -> Array:
+        shapes = ((size, max(width, *(part.shape[1] for part in parts))) for size in sizes)
+        return np.concatenate(list(map(np.broadcast_to, parts, shapes)))
+
+    width = max(part.shape[1] for part in columns[1])  # one, if the draws share their times
+    turn, when, *effects = (joined(parts, width) for parts in columns)
     order = np.lexsort((turn, when), axis=0)
     when, *effects = (np.take_along_axis(part, order, axis=0) for part in (when, *effects))
     return [np.minimum(when, times[-1]), *effects]

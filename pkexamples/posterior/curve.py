@@ -13,6 +13,7 @@ TOLERANCE = 4e-4  # relative error of a straight line between neighbours, on the
 TRACE = 1e-4  # of its peak: below this, a curve needn't be followed closely
 SHORTEST = 5e-4  # h between points, which is how closely a jump is located
 FIRST_CUTS = 8  # between two corners
+SAFETY = 2  # times its bend by which a curve might pass the points of a gap
 SCOUTS = 64  # draws that choose the times for all
 LONGEST_WAIT = 1e6  # h, beyond which a concentration counts as never falling
 
@@ -22,6 +23,10 @@ class Curves(NamedTuple):
 
     moments: list[Moment]
     values: Array
+
+    def extremes(self) -> Array:
+        """Return each draw's trough and peak, as two rows."""
+        return np.array([self.values.min(axis=0), self.values.max(axis=0)])
 
     def above(self, threshold: float) -> tuple[Array, Array]:
         """Return the hours above `threshold`, and the last time above it (h), for each draw."""
@@ -37,23 +42,33 @@ class Curves(NamedTuple):
         return hours + high[-1] * times[-1] - high[0] * times[0], last
 
 
-def trace(sets: ParameterSets, start: float, end: float) -> Curves:
-    """Return the curves from `start` to `end` (h), halving each gap until it is nearly straight."""
+def trace(sets: ParameterSets, start: float, end: float, *, only_extremes: bool = False) -> Curves:
+    """Return the curves from `start` to `end` (h), halving each gap until it is nearly straight.
+
+    With `only_extremes`, a gap is let be once no curve's peak or trough can lie in it.
+    """
     moments, scouts = _corners(sets, start, end), _scouts(sets)
     found = dict(zip(moments, sets.concentrations(moments, scouts), strict=True))
-    peak = np.max(list(found.values()), axis=0)
+    peak, trough = np.max(list(found.values()), axis=0), np.min(list(found.values()), axis=0)
     tolerance = TOLERANCE * sets.slack**0.5 * (0.5 if scouts is None else 1)
     gaps = list(zip(moments, moments[1:], strict=False))
     while gaps := [(low, high) for low, high in gaps if high.time - low.time > 2 * SHORTEST]:
         middles = [Moment.before((low.time + high.time) / 2) for low, high in gaps]
         values = sets.concentrations(middles, scouts)
         found.update(zip(middles, values, strict=True))
-        straight = np.array([np.sqrt(found[low] * found[high]) for low, high in gaps])
+        peak, trough = np.maximum(peak, values.max(axis=0)), np.minimum(trough, values.min(axis=0))
+        lows, highs = (np.array([found[gap[side]] for gap in gaps]) for side in (0, 1))
         # The middle joins the curve, which cuts the error to a quarter.
         allowed = 4 * tolerance * np.maximum(values, TRACE * peak)
         with np.errstate(invalid="ignore"):  # an unbounded draw has nothing to follow
-            bent = (np.abs(values - straight) > allowed).any(axis=1)
-        halved = [(gaps[n], middles[n]) for n in np.flatnonzero(bent)]
+            bend = np.abs(values - np.sqrt(lows * highs))
+            bent = bend > allowed
+            if only_extremes:
+                three, margin = np.array([lows, values, highs]), SAFETY * bend
+                bent &= (three.max(axis=0) + margin >= peak) | (
+                    three.min(axis=0) - margin <= trough
+                )
+        halved = [(gaps[n], middles[n]) for n in np.flatnonzero(bent.any(axis=1))]
         gaps = [gap for (low, high), middle in halved for gap in ((low, middle), (middle, high))]
     moments = sorted(found)
     if scouts is None:

@@ -78,9 +78,9 @@ class DiscretePosterior(Posterior):
 
     def update(self, levels: Level | Iterable[Level]) -> Self:
         """Return the posterior after one more level, or several."""
-        new = self._with_only(levels)
-        patient = self.patient.with_levels([*self.patient.levels, *new.patient.levels])
-        weights = bayes_rule(self.weights, new._log_likelihood())
+        new = in_order("levels", levels, Level)
+        patient = self.patient.with_levels([*self.patient.levels, *new])
+        weights = bayes_rule(self.weights, self._log_likelihood(new))
         return replace(self, sets=self.sets.on(patient), weights=weights)
 
     def bayes_table(self, levels: Level | Iterable[Level]) -> pd.DataFrame:
@@ -91,7 +91,7 @@ class DiscretePosterior(Posterior):
             ", ".join(f"{name} = {values[row]:.4g}" for name, values in varying.items())
             for row in range(len(self.weights))
         ]
-        return bayes_table(self.weights, self._with_only(levels)._log_likelihood(), labels)
+        return bayes_table(self.weights, self._log_likelihood(levels), labels)
 
     def plug_in(self, at: Literal["mean", "median", "mode"]) -> PlugIn:
         """Return the parameters' means or medians, or the most probable set (the MAP)."""
@@ -104,11 +104,10 @@ class DiscretePosterior(Posterior):
         best = dict(zip(self.sets.at(), sets[:, likeliest.astype(int)], strict=True))
         return PlugIn(ListedSets(self.sets.structure, self.patient, 1, 1.0, best), "MAP")
 
-    def _with_only(self, levels: Level | Iterable[Level]) -> Self:
-        return self._edited(lambda patient: patient.with_levels(in_order("levels", levels, Level)))
-
-    def _log_likelihood(self) -> Array:
-        return Likelihood(self.patient, self._errors()[0][1]).exact_total(self.sets.at_levels())
+    def _log_likelihood(self, levels: Level | Iterable[Level]) -> Array:
+        new = in_order("levels", levels, Level)
+        likelihood = Likelihood(self.patient, self._errors()[0][1], new)
+        return likelihood.exact_total(self.sets.concentrations([level.moment for level in new]))
 
     def _result(self, values: Array) -> Discrete:
         return Discrete(values, self.weights)

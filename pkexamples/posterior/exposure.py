@@ -83,7 +83,9 @@ class Exposure(Shown):
 
     @cached_property
     def _extremes(self) -> Array:
-        return np.hstack([[x.values.min(axis=0), x.values.max(axis=0)] for x in self._curves])
+        return self._forecaster._gather(
+            lambda sets: trace(sets, self._start, self._end, only_extremes=True).extremes()
+        )
 
     @cached_property
     def _area(self) -> Array:

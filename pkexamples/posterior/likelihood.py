@@ -1,9 +1,11 @@
 """How well predicted concentrations explain a patient's levels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from pkexamples.patient import Patient, locate
+from pkexamples.patient import Level, Patient, locate
 from pkexamples.residual import ErrorModel
 from pkexamples.residual.base import ALMOST_ZERO
 from pkexamples.validation import Array
@@ -15,16 +17,19 @@ HINGE_SLOPE, HINGE_SHIFT = 1.5, 0.9
 
 
 class Likelihood:
-    """A patient's levels under an error model. Predictions have the axes (level, draw)."""
+    """A patient's levels, or others, under an error model. Predictions are (level, draw)."""
 
-    def __init__(self, patient: Patient, error: ErrorModel) -> None:
-        if patient.levels and not patient.doses:
-            raise ValueError(f"{locate(patient.levels[0], 'DV')} has no dose to explain it")
-        for level in patient.levels:
+    def __init__(
+        self, patient: Patient, error: ErrorModel, levels: Sequence[Level] | None = None
+    ) -> None:
+        levels = patient.levels if levels is None else levels
+        if levels and not patient.doses:
+            raise ValueError(f"{locate(levels[0], 'DV')} has no dose to explain it")
+        for level in levels:
             error.check(level, before_any_dose=patient.dosing.latest(level.moment) is None)
         self.error = error
-        self.measured = np.array([level.value for level in patient.levels])[:, None]
-        self.censored = np.flatnonzero([level.below_limit for level in patient.levels])
+        self.measured = np.array([level.value for level in levels])[:, None]
+        self.censored = np.flatnonzero([level.below_limit for level in levels])
 
     def by_level(self, predicted: Array) -> Array:
         """Return the log likelihood of each level. Residuals are independent, so these add."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -130,6 +131,10 @@ class Posterior(Forecaster, Shown):
 
     def fitted(self) -> Draws:
         """Return the distribution of the structural concentration at each of the levels."""
+        return self._fitted
+
+    @cached_property
+    def _fitted(self) -> Draws:
         return self._result(self._gather(ParameterSets.at_levels))
 
     def auc(self, start: ArrayLike, end: ArrayLike) -> Draws:
@@ -173,9 +178,9 @@ class Posterior(Forecaster, Shown):
         return f"{name} ({self.units[name]})" if self.units.get(name) else name
 
     def _thinned(self, count: int, slack: float = FAIR) -> Self:
-        """Return about `count` of the draws, solved with some `slack`, for work that needs few digits."""
+        """Return about `count` of the draws, solved with `slack`, where few digits will do."""
         if len(self.weights) <= count:
-            return self
+            return self._on_sets(lambda sets: replace(sets, slack=FAIR))
         weights = np.zeros(len(self.weights))
         chosen, weights[chosen] = resample(self.weights, count)
         starts, places = iter(np.cumsum([0, *(sets.count for sets in self._all_sets())])), []

@@ -15,6 +15,7 @@ from pkexamples.display.numbers import percent
 from pkexamples.distributions import Distribution
 from pkexamples.inference import FittedPosterior
 from pkexamples.patient import Dose
+from pkexamples.posterior import Predictive
 from pkexamples.reporting.defaults import carried_on, sampling_times
 from pkexamples.reporting.page import Illustration, Part
 from pkexamples.reporting.wording import NOTICEABLE, two_digits, when
@@ -34,13 +35,15 @@ def unchanged(forecast: FittedPosterior, charted: Dose, target: Target | None) -
         times = [charted.time, carried_on(charted).times()[-1] + charted.interval]
         premise = f"If {describe(charted)} goes on"
         kind = kind if charted.duration == charted.interval else "Trough"
+    ahead = [forecast._result(row) for row in forecast.concentration(times).values]
     rows: dict[str, Distribution] = {
-        f"{kind} at {when(patient, time)} ({unit})": forecast.concentration(time) for time in times
+        f"{kind} at {when(patient, time)} ({unit})": draws
+        for time, draws in zip(times, ahead, strict=True)
     }
     median, low, high = _median_and_interval([*rows.values()][-1])
     brief = f"{premise}, the {kind.lower()} at {when(patient, times[-1])} will be about "
     brief += f"{median} {unit} (90% interval {low} to {high})."
-    rows[f"What a sample then would measure ({unit})"] = forecast.measurement(times[-1])
+    rows[f"What a sample then would measure ({unit})"] = Predictive(ahead[-1], forecast.model.error)
 
     if charted.interval and forecast.model.equations.has_steady_state:
         exposure = forecast.exposure(charted)

@@ -34,6 +34,8 @@ def wider_case(seed):
     typical, structure = dict(model.typical), model.structure
     variances = {name: min(value, 0.5) for name, value in model.variances.items()}
     interval, count = float(rng.choice([8, 12, 24])), int(rng.integers(1, 9))
+    long_stay = seed % 25 == 24  # up to 60 occasions and 30 levels
+    count = int(rng.integers(10, 61)) if long_stay else count
     dose = pk.Dose(0, 500, interval=interval, count=count, steady_state=rng.random() < 0.2)
     if "Q" in typical and rng.random() < 0.4:
         typical |= {
@@ -44,7 +46,7 @@ def wider_case(seed):
     if rng.random() < 0.15:
         typical["D"], variances["D"] = rng.uniform(0.5, 5), 0.1
         dose = replace(dose, modelled_duration=True)
-    if rng.random() < 0.1:
+    if rng.random() < 0.1 and not long_stay:
         typical |= {"Vmax": 500 / interval * rng.uniform(1.3, 4), "Km": rng.uniform(1, 10)}
         variances |= {"Vmax": 0.04, "Km": 0.3}
         if rng.random() < 0.5:
@@ -56,14 +58,19 @@ def wider_case(seed):
         scales = {"additive_scale": 5 / typical["V"], "proportional_scale": rng.uniform(0.05, 0.2)}
         error = pk.StudentError(**scales, degrees_of_freedom=rng.choice([3, 4, 8]))
     occasions = {}
-    if rng.random() < 0.35:
+    if rng.random() < 0.35 or long_stay:
         names = rng.choice(
             [name for name in typical if name != "lag"], rng.integers(1, 3), replace=False
         )
         occasions = {
             "occasion_variances": dict.fromkeys(names.tolist(), 0.03),
-            "occasions": rng.choice([12, 24, 48]),
+            "occasions": interval if long_stay else rng.choice([12, 24, 48]),
         }
+    end, cycles = interval * count, []
+    if occasions and seed % 3 == 0:  # the same occasions, labelled in a column
+        starts = np.arange(0, end + 60, occasions["occasions"])
+        cycles = [pk.CovariateMeasurement(time, {"CYCLE": n}) for n, time in enumerate(starts)]
+        occasions["occasions"] = "CYCLE"
     model = pk.PopulationModel(
         structure=structure,
         typical=partial(by_weight, typical),
@@ -72,10 +79,10 @@ def wider_case(seed):
         covariate_rule=rng.choice(["linear", "forward", "backward"]),
         **occasions,
     )
-    end = interval * count
     weighed = [pk.CovariateMeasurement(rng.uniform(0, end), {"WT": rng.uniform(67, 73)})]
-    dosed = pk.Patient([dose], [], {"WT": 70}, weighed * (rng.random() < 0.4))
+    dosed = pk.Patient([dose], [], {"WT": 70}, weighed * (rng.random() < 0.4) + cycles)
     times = rng.uniform(0.25, end + 6, rng.choice([0, 1, 2, 3, 4, 6, 12])).round(2)
+    times = rng.uniform(0.25, end, count // 2).round(2) if long_stay else times
     rival = None
     if rng.random() < 0.15:
         rival = replace(model, typical=partial(by_weight, typical | {"V": 1.5 * typical["V"]}))
