@@ -1,8 +1,8 @@
 """From a population model and a patient's levels to a posterior.
 
 `target` is the density, and the only part that knows of drugs. `search` finds its mass,
-`importance` samples it from a `mixture`, `tempering` takes over where that fails, and `weights`
-judges the result. `fitting` runs those in turn.
+`importance` samples it from a `mixture`, and `weights` judges the result. `funnel` and `sheet`
+are for awkward shapes, and `strategy` says when to stop.
 """
 
 from pkexamples.inference.averaging import Average, average

@@ -1,7 +1,6 @@
 """The whole posterior of one patient."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -12,11 +11,10 @@ from pkexamples.distributions.groups import NOT_SAMPLED, deal
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.checks import quick_checks
 from pkexamples.inference.conflict import Conflict, find_conflict
-from pkexamples.inference.importance import FEW_DIMENSIONS, first_search, rounds
-from pkexamples.inference.search import Terrain
+from pkexamples.inference.importance import FEW_DIMENSIONS, MOST_DRAWS, first_search
+from pkexamples.inference.strategy import best_sample
 from pkexamples.inference.target import Target
-from pkexamples.inference.tempering import tempered
-from pkexamples.inference.weights import FitError, Sample, Sampling, assess
+from pkexamples.inference.weights import Sample, Sampling, assess
 from pkexamples.kinetics.steps import FAIR
 from pkexamples.patient import Patient
 from pkexamples.population import PopulationModel, RandomSets
@@ -24,11 +22,7 @@ from pkexamples.population.charted import LARGEST_ETA
 from pkexamples.posterior import Posterior
 from pkexamples.validation import flag
 
-DRAWS, MOST_DRAWS = 2**13, 2**18  # by default; and as the last resort before refusing
-# Monte Carlo error in posterior SDs, and the heaviest draw's share of the weight: where sampling
-# stops, where it isn't worth turning to tempering, and where the result is refused.
-GOAL, PASSABLE, WORST = (0.008, 0.002), (0.01, 0.004), (0.03, 0.01)
-TEMPERED_GOAL = (0.01, 0.002)  # its error is real, where that of quasi-random points is overstated
+DRAWS = 2**13
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +81,7 @@ def fit(
     Many short searches find the modes and ridges. A mixture of normal distributions is fitted
     to them, and quasi-random draws from it are weighted by the posterior density. The mixture is
     improved, and the draws increased, until the Monte Carlo error is below 0.008 posterior SD.
-    Where no mixture will do, sequential Monte Carlo takes over.
+    Where no mixture will do, a thin curved posterior is flattened first.
 
     Parameters
     ----------
@@ -132,7 +126,7 @@ def fit(
     if target.dimension and target.seen:
         found = first_search(target, rng)
         conflict = find_conflict(target, found.points.T, refuse=refuse)
-        sample, sampling = _sample(target, found, count, rng)
+        sample, sampling = best_sample(target, found, count, rng, partial(_judged, target))
     else:  # the levels, if any, can teach nothing
         origin = np.zeros((target.dimension, 1))
         conflict = find_conflict(target, origin, refuse=refuse)
@@ -171,39 +165,6 @@ def _enough_draws(target: Target) -> int:
     return 2 * DRAWS if dimension > (3 if target.seen else 2) else DRAWS
 
 
-def _sample(
-    target: Target, found: Terrain, draws: int, rng: np.random.Generator
-) -> tuple[Sample, Sampling]:
-    few = target.dimension <= FEW_DIMENSIONS
-    sample, sampling = _first_good(target, rounds(target, found, draws, rng), GOAL)
-    if _within(sampling, PASSABLE if few else WORST):  # in many dimensions, tempering is slow
-        return sample, sampling
-    runs = (run for run in tempered(target, rng) if len(run.log_weights) >= draws)
-    sample, sampling = _first_good(target, runs, TEMPERED_GOAL)
-    # Tempered points are not independent, so it is their error that tells their worth.
-    worth = min(sampling.effective_draws, sampling.monte_carlo_error**-2)
-    sampling = replace(sampling, effective_draws=worth)
-    if not _within(sampling, WORST) and few:
-        sample, sampling = _first_good(target, rounds(target, found, MOST_DRAWS, rng), PASSABLE)
-    if not _within(sampling, WORST):
-        raise FitError(
-            f"the posterior can't be trusted: {sampling.draws:,} draws were worth only "
-            f"{sampling.effective_draws:,.0f}. Check units, times and doses, and whether the "
-            "residual error is too small or the variances too large"
-        )
-    return sample, sampling
-
-
-def _first_good(
-    target: Target, samples: Iterable[Sample], goal: tuple[float, float]
-) -> tuple[Sample, Sampling]:
-    """Return the first sample that meets the goal, or else the last."""
-    for sample in samples:
-        if _within(sampling := _judged(target, sample), goal):
-            break
-    return sample, sampling
-
-
 def _judged(target: Target, sample: Sample) -> Sampling:
     """Assess each varying parameter on the log and the natural scale, and the latest occasion."""
     etas = target.model.omega_root @ sample.scores[: target.own]
@@ -212,7 +173,3 @@ def _judged(target: Target, sample: Sample) -> Sampling:
     ]
     quantities = np.vstack([etas, np.exp(etas.clip(max=LARGEST_ETA)), latest])
     return assess(quantities, softmax(sample.log_weights), sample.groups)
-
-
-def _within(sampling: Sampling, limits: tuple[float, float]) -> bool:
-    return sampling.monte_carlo_error < limits[0] and sampling.largest_weight < limits[1]

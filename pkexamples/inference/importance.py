@@ -23,8 +23,8 @@ from pkexamples.inference.search import Terrain, explore, survey
 from pkexamples.inference.weights import Density, Sample, effective_size
 from pkexamples.validation import Array
 
-EFFORT = (1, 1, 2, 4, 8)  # each round's draws, over the first's
-PILOT, MAX_DRAWS = 2**11, 2**16
+EFFORT = (1, 1, 2, 4, 16)  # each round's draws, over the first's
+PILOT, MOST_DRAWS = 2**11, 2**18
 NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
 
 # With more dimensions than this, points along a ridge are too far apart to cover it.
@@ -56,13 +56,12 @@ def rounds(
     used, sample = _draw(target, _first_proposal(target, found), PILOT, rng)
     while (count := len(sample.log_weights)) < min(_shaping_points(target), draws // 2):
         used, sample = _draw(target, _improved(target, used, sample, NEWCOMERS[0]), 4 * count, rng)
-    most = MAX_DRAWS if target.dimension <= FEW_DIMENSIONS else 4 * MAX_DRAWS
     for number, effort in enumerate(EFFORT):
         proposal = _improved(target, used, sample, NEWCOMERS[number > 0])
         if number == 1:  # a posterior that needs a second round may hide more regions
             wider = first_search(target, rng, WIDER_SEARCH)
             proposal = _with_overlooked(target, proposal, used, sample, wider)
-        used, sample = _draw(target, proposal, max(draws, min(effort * draws, most)), rng)
+        used, sample = _draw(target, proposal, min(effort * draws, MOST_DRAWS), rng)
         yield sample
 
 

@@ -59,8 +59,8 @@ def survey(target: Misfit, points: Array) -> Terrain:
     exact, residuals = target.misfit(nudged.reshape(dimension, -1))
     residuals = residuals.reshape(-1, count, dimension + 1)
     costs = np.stack([0.5 * (residuals**2).sum(axis=0), exact.reshape(count, -1)], axis=1)
-    slope = _differences(costs, STEEPEST_SLOPE)
-    jacobian = _differences(residuals, STEEPEST_RESIDUAL).swapaxes(0, 1)
+    slope = differences(costs, STEEPEST_SLOPE)
+    jacobian = differences(residuals).swapaxes(0, 1)
     return Terrain(points, costs[..., 0], slope, jacobian.mT @ jacobian + np.eye(dimension))
 
 
@@ -129,5 +129,6 @@ def explore(
     return found
 
 
-def _differences(nudged: Array, steepest: float) -> Array:
+def differences(nudged: Array, steepest: float = STEEPEST_RESIDUAL) -> Array:
+    """Return slopes, from a last axis that holds a value and then its value after each nudge."""
     return ((nudged[..., 1:] - nudged[..., :1]) / NUDGE).clip(-steepest, steepest)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from scipy.special import wrightomega
 
 import pkexamples as pk
 
@@ -201,3 +202,35 @@ def test_the_charted_regimen(doses, expected):
 def test_refusals(changes, cause):
     with pytest.raises(ValueError, match=cause):
         pk.choose_regimen(PRIOR, **{"target": TARGET} | SEARCH | changes)
+
+
+@pytest.mark.parametrize("window", [None, (48, 72)])
+def test_sizes_of_a_saturable_regimen_that_are_solved_together(window):
+    """After a bolus, the level is Km times Wright's omega of a straight line in time."""
+    vmax, amounts = np.array([15, 20, 30]), np.array([50, 100, 150])[:, None]
+    doses = [pk.Dose(0, 200, interval=12, count=6)]
+    posterior = pk.DiscretePosterior.from_candidates(
+        {"Vmax": vmax, "Km": 4, "V": 50}, [0.2, 0.5, 0.3], doses=doses
+    )
+    troughs = [np.zeros((3, 3))]
+    for amount in [200] * 4 + [amounts] * (2 if window else 500):
+        peak = troughs[-1] + amount / 50
+        troughs.append(4 * wrightomega(np.log(peak / 4) + (peak - 12 * vmax / 50) / 4))
+    lowest = np.min(troughs[-2:], axis=0)
+    regimens = [pk.Dose(48, amount, interval=12) for amount in amounts.ravel()]
+    options = {"target": {"trough": (1, 5)}, "loss": lambda x: x["trough"], "window": window}
+    table = pk.compare_regimens(posterior, regimens, **options)
+    assert table["Expected loss"].to_numpy() == approx(lowest @ posterior.weights, rel=2e-4)
+
+
+def test_a_search_of_many_regimens_ends_on_the_best_by_all_the_draws():
+    prior = pk.fit(MODEL, pk.Patient([pk.Dose(0, 400, interval=24, count=2)]))
+    amounts, clearance = np.arange(200, 4001, 20), prior.parameter("CL")
+    chances = [(amount / clearance).probability_between(400, 600) for amount in amounts]
+    choice = pk.choose_regimen(
+        prior, target=(400, 600), step=20, limits=(200, 4000), intervals=[24]
+    )
+    assert len(choice.table) == len(choice.candidates) == len(amounts)
+    best = choice.table.iloc[0]
+    assert best["P(within)"] == approx(chances[amounts.tolist().index(best["Dose"])])
+    assert best["P(within)"] == approx(max(chances), abs=0.01)

@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from pkexamples.display import table
-from pkexamples.display.numbers import format_number
+from pkexamples.display.numbers import format_number, significant
 
 
 def cells(html):
@@ -79,3 +79,19 @@ def test_text_stays_text_on_screen_and_in_print():
 def test_bad_input_is_refused(data, options, cause):
     with pytest.raises(ValueError, match=cause):
         table(data, **options)
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (523.47, 0.004, "523.47"),
+        (523.47, 0.3, "523"),
+        (523.47, 4, "520"),
+        (523.47, 4000, "500"),
+        (0.0123, 0.0004, "0.012"),
+        (0.0123, 0.2, "0.01"),
+        (np.inf, 1, "∞"),
+    ],
+)
+def test_a_sampled_number_keeps_the_digits_that_its_error_allows(value, error, text):
+    assert significant(value, 5, error=error) == text

@@ -103,3 +103,42 @@ def test_a_limit_censors_the_same_simulated_levels():
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_many_levels_against_the_conjugate_update():
+    """Later levels share a fit, until the one that jumps wears its weights out."""
+    logs = 0.25 + 0.2 * np.sin(np.arange(40.0))
+    logs[30] = 3
+    patient = DOSED.with_levels(map(pk.Level, range(1, 41), 10 * np.exp(logs)))
+    table = pk.sequential_forecasts(MODEL, {"1": patient}, progress=False).set_index("Method")
+    variance = 1 / (1 / 0.09 + np.arange(40) / 0.04)
+    median = 10 * np.exp(variance * (logs.cumsum() - logs) / 0.04)
+    for method, exact in [
+        ("Prior", stats.lognorm(0.13**0.5, scale=np.full(40, 10))),
+        ("MAP plug-in", stats.lognorm(0.2, scale=median)),
+        ("Posterior", stats.lognorm((variance + 0.04) ** 0.5, scale=median)),
+    ]:
+        rows = table.loc[method]
+        assert rows["High"].to_numpy() == approx(exact.ppf(0.95), rel=1e-3)
+        scores = np.delete(rows["Log score"] - exact.logpdf(rows["Level"]), 30)
+        assert np.abs(scores).max() < 3e-3
+
+
+def test_a_covariate_measured_among_many_levels_counts_from_then_on():
+    model = replace(MODEL, typical=lambda c: {"CL": 1e-9, "V": c["WT"]}, covariate_rule="forward")
+    levels = [pk.Level(time, 10 if time < 14.5 else 5) for time in range(1, 21)]
+    patient = pk.Patient(
+        DOSED.doses, levels, {"WT": 10}, [pk.CovariateMeasurement(14.5, {"WT": 20})]
+    )
+    table = pk.sequential_forecasts(model, {"1": patient}, progress=False).set_index("Method")
+    assert table.loc["MAP plug-in", "Percentile"].to_numpy() == approx(np.full(20, 0.5), abs=1e-4)
+
+
+def test_two_workers_give_the_table_of_one():
+    model = replace(MODEL, typical=lambda covariates: MODEL.typical)  # which plain pickle refuses
+    patients = {str(n): pk.simulate_patient(model, DOSED, [1, 2], seed=n)[0] for n in range(4)}
+    one, two = (pk.sequential_forecasts(model, patients, progress=False, workers=n) for n in (1, 2))
+    assert two["ID"].tolist() == one["ID"].tolist()
+    assert two["Forecast"].to_numpy() == approx(one["Forecast"].to_numpy())
+    with pytest.raises(ValueError, match="workers must be a whole number"):
+        pk.sequential_forecasts(model, patients, workers=0)

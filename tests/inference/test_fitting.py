@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import pkexamples as pk
-from pkexamples.inference import importance, tempering
+from pkexamples.inference import importance, sheet
 from tests.inference.exact_cases import load
 
 # With only F uncertain and lognormal error, log F has a normal posterior.
@@ -159,7 +159,7 @@ def needle():
 
 def test_an_untrustworthy_posterior_is_refused(monkeypatch):
     monkeypatch.setattr(importance, "EFFORT", (1,))
-    monkeypatch.setattr(tempering, "MAX_STAGES", 1)  # too few to get there
+    monkeypatch.setattr(sheet, "STEPS", 1)  # too few to get there
     with pytest.raises(pk.FitError, match="can't be trusted"):
         pk.fit(*needle())
 
@@ -211,3 +211,31 @@ def test_a_thin_curved_sheet_is_fitted_and_not_refused():
         found, exact = [fit.eta(name) for fit in fits], np.average(values, weights=weights)
         # Each fit's standard error is up to 0.01 SD, so this is over four of their average's.
         assert abs(np.mean([(x.mean() - exact) / x.std() for x in found])) < 0.025
+
+
+def test_many_occasions_against_quadrature():
+    """Each day starts afresh, so that given the volume the days are independent."""
+    days, rng = 24 * np.arange(40), np.random.default_rng(0)
+    model = replace(
+        bolus_model({"V": 0.1}, pk.LognormalError(0.1)),
+        occasion_variances={"CL": 0.05},
+        occasions=24,
+    )
+    logs = np.log(500 / 30) - 4 / 30 * 9 * np.exp(rng.normal(0, 0.22, 40)) + rng.normal(0, 0.1, 40)
+    patient = pk.Patient(
+        [pk.Dose(day, 500) for day in days],
+        list(map(pk.Level, days + 9, np.exp(logs))),
+        resets=[pk.Reset(day + 23) for day in days],
+    )
+
+    scores = np.linspace(-7, 7, 401)
+    chances, volume = stats.norm.pdf(scores) * 14 / 400, 30 * np.exp(0.1**0.5 * scores)
+    predicted = np.log(500 / volume) - 36 / volume * np.exp(0.05**0.5 * scores[:, None])
+    mass = chances * np.prod([chances @ stats.norm.pdf(y, predicted, 0.1) for y in logs], axis=0)
+    mean = mass @ volume / mass.sum()
+    sd = (mass @ (volume - mean) ** 2 / mass.sum()) ** 0.5
+
+    posterior = pk.fit(model, patient)
+    assert posterior.parameter("V").mean() == pytest.approx(mean, abs=0.02 * sd)
+    assert posterior.parameter("V").std() == pytest.approx(sd, rel=0.02)
+    assert posterior.log_evidence == pytest.approx(np.log(mass.sum()) - logs.sum(), abs=0.02)

@@ -80,3 +80,15 @@ def test_what_it_cannot_do_is_refused(extras, cause):
     patient = pk.Patient(**{"doses": DOSES, "covariates": {"WT": 70}} | extras)
     with pytest.raises(ValueError, match=f"structure.*{cause}"):
         pk.fit(by_weight, patient).concentration(5)
+
+
+def test_the_area_under_many_doses_whether_or_not_they_add_up():
+    def squared(parameters, doses, times):
+        return boluses(parameters, doses, times) ** 2
+
+    patient, starts = pk.Patient([pk.Dose(0, 100, interval=8, count=30)]), 8 * np.arange(30)
+    peaks = 5 * np.cumsum(np.exp(-0.2 * starts))[3:]  # of the doses from 24 h on
+    for formula, power in [(boluses, 1), (squared, 2)]:
+        area = pk.find_map(model(formula), patient, scale="log").auc(24, 240)
+        exact = (peaks**power).sum() * -np.expm1(-1.6 * power) / (0.2 * power)
+        assert area == pytest.approx(exact, rel=1e-6)
