@@ -15,8 +15,8 @@ from pkexamples.decisions.regimens import charted_regimen, describe, exposures
 from pkexamples.decisions.sizes import Doses, Window, doses_add_up
 from pkexamples.decisions.targets import Aim, Loss, Target, name_of
 from pkexamples.display import Output, Shown, table
+from pkexamples.display.errors import estimates_frame
 from pkexamples.display.numbers import percent
-from pkexamples.display.tables import estimates_frame
 from pkexamples.kinetics.steps import FAIR, ROUGH
 from pkexamples.patient import Dose
 from pkexamples.posterior import Posterior

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from pkexamples.decisions.regimens import Regimen, Window, describe, exposures, listed
 from pkexamples.decisions.targets import Aim, Loss, Target, name_of
+from pkexamples.display.errors import estimates_frame
 from pkexamples.display.numbers import Estimate
-from pkexamples.display.tables import estimates_frame
 from pkexamples.distributions.estimates import mean_of, quantile_of
 from pkexamples.patient import Dose
 from pkexamples.posterior import PlugIn, Posterior

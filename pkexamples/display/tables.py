@@ -1,33 +1,17 @@
 """Labelled tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pkexamples.display.numbers import Estimate, format_number, significant, supported
+from pkexamples.display.errors import errors_of
+from pkexamples.display.numbers import format_number, significant, supported
 from pkexamples.display.output import Output, escape_markdown
 
 DEFAULT_DECIMALS = 2
-ERRORS = "monte_carlo_errors"
-
-
-class Errors(dict[float, float]):
-    """The errors of a frame's sampled numbers, by value, so that they outlast any rearranging."""
-
-    def __deepcopy__(self, memo: object) -> "Errors":
-        return self  # or pandas would copy it at every step
-
-
-def estimates_frame(rows: Iterable[Mapping[str, Any]], index: Any = None) -> pd.DataFrame:
-    """Return rows as plain numbers, noting the error of each `Estimate` for `table` to heed."""
-    rows = list(rows)
-    plain = [{k: x.value if isinstance(x, Estimate) else x for k, x in row.items()} for row in rows]
-    frame = pd.DataFrame(plain, index)
-    frame.attrs[ERRORS] = Errors(x for row in rows for x in row.values() if isinstance(x, Estimate))
-    return frame
 
 
 def table(
@@ -78,7 +62,7 @@ def table(
         raise ValueError(f"decimals names no column or row of the table: {unknown}")
 
     cells = [[str(name) for name in headers or names]]
-    errors = getattr(data, "attrs", {}).get(ERRORS, {})
+    errors = errors_of(data)
     for row in rows:
         by_column = [places.get(name, DEFAULT_DECIMALS) for name in names]
         by_row = by_column[:1] + [places.get(row[0], default) for default in by_column[1:]]
@@ -123,7 +107,9 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.number | np.bool_ | np.ndarray) else value
 
 
-def _cell(value: Any, decimals: int, digits: int | None, missing: str, errors: Errors) -> str:
+def _cell(
+    value: Any, decimals: int, digits: int | None, missing: str, errors: Mapping[float, float]
+) -> str:
     if pd.isna(value) is True:
         return missing
     if isinstance(value, float):

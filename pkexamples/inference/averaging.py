@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from pkexamples.display import Output, table
-from pkexamples.display.tables import estimates_frame
+from pkexamples.display.errors import estimates_frame
 from pkexamples.distributions.estimates import mean_of
 from pkexamples.inference.conflict import ConflictError
 from pkexamples.inference.fitting import FittedPosterior, fit

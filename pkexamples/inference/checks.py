@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
+from pkexamples.distributions import Draws
 from pkexamples.patient import Patient, locate
 from pkexamples.posterior import Likelihood
-from pkexamples.validation import Array
 
 if TYPE_CHECKING:
     from pkexamples.inference.fitting import FittedPosterior
@@ -43,12 +43,12 @@ def quick_checks(posterior: "FittedPosterior") -> Iterator[Check]:
     heaviest = 100 * sampling.largest_weight * (sampling.draws > 1)
     yield Check("Heaviest draw (% of the weight)", heaviest, "above", 0.2, advice)
 
-    residuals = np.abs(mean_residuals(posterior))
+    misses = np.abs(residuals(posterior).mean())
     # Among many levels, one strays further by chance.
-    limit = max(2.5, round(float(-ndtri(0.025 / max(len(residuals), 1))), 1))
-    where = locate(patient.levels[int(residuals.argmax())], "DV") if patient.levels else ""
+    limit = max(2.5, round(float(-ndtri(0.025 / max(len(misses), 1))), 1))
+    where = locate(patient.levels[int(misses.argmax())], "DV") if patient.levels else ""
     advice = f"A level fits badly ({where}): check its time and value, and the doses before it."
-    yield Check("Worst level (residual SDs)", residuals.max(initial=0), "above", limit, advice)
+    yield Check("Worst level (residual SDs)", misses.max(initial=0), "above", limit, advice)
     chance, message = posterior.conflict
     advice = f"The levels surprise the model: {message}."
     yield Check("Levels this surprising (%)", 100 * chance, "below", 100 * RARE_LEVELS, advice)
@@ -59,10 +59,10 @@ def quick_checks(posterior: "FittedPosterior") -> Iterator[Check]:
     yield _extrapolation(posterior)
 
 
-def mean_residuals(posterior: "FittedPosterior") -> Array:
-    """Return each level's residual in SDs, averaged over the posterior."""
+def residuals(posterior: "FittedPosterior") -> Draws:
+    """Return the distribution of each level's residual, in SDs."""
     likelihood = Likelihood(posterior.patient, posterior.model.error)
-    return likelihood.residuals(posterior.fitted().values) @ posterior.weights
+    return posterior.fitted().map(likelihood.residuals)
 
 
 def _washout(patient: Patient) -> Check:

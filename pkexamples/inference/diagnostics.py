@@ -5,18 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from pkexamples.display import Output, Shown, table
+from pkexamples.display.errors import estimates_frame, stacked
+from pkexamples.display.numbers import Estimate
+from pkexamples.distributions.estimates import mean_of, quantile_of
 from pkexamples.distributions.weighted import resample
 from pkexamples.inference.averaging import Average
-from pkexamples.inference.checks import Check, mean_residuals, quick_checks
+from pkexamples.inference.checks import Check, quick_checks, residuals
 from pkexamples.inference.fitting import FittedPosterior, fit
 from pkexamples.inference.peaks import climb
 from pkexamples.inference.search import descend
 from pkexamples.inference.target import Target
 from pkexamples.validation import Array
 
+FITS = ["Time", "Hours since dose", "Level", "Below limit", "Fitted", "Residual (SDs)"]
 SCOUTS = 256  # draws that climb to their peaks
 LEAST_REGION = 0.01
 WIDTH_FACTOR = 1.5  # how much the prior's SDs are narrowed and widened
@@ -58,7 +61,11 @@ class Diagnosis(Shown):
         titles = "Checks", "Fit of each level", "Regions", "Medians under other priors"
         frames = self.checks, self.levels, self.regions, self.sensitivity
         for title, frame in zip(titles, frames, strict=True):
-            parts += [f"{title}:", table(frame, digits=3)] if len(frame) else []
+            parts += (
+                [f"{title}:", table(frame, digits=2 if frame is self.checks else 3)]
+                if len(frame)
+                else []
+            )
         return parts
 
 
@@ -108,7 +115,7 @@ def diagnose(posterior: FittedPosterior | Average) -> Diagnosis:
 def _of_rivals(average: Average) -> Diagnosis:
     each = {name: diagnose(rival) for name, rival in average.rivals.items()}
     checks, levels, regions, sensitivity = (
-        pd.concat({name: getattr(report, part) for name, report in each.items()}, names=["Rival"])
+        stacked({name: getattr(report, part) for name, report in each.items()}, "Rival")
         for part in ("checks", "levels", "regions", "sensitivity")
     )
     concerns = [f"{name}: {text}" for name in average.contenders for text in each[name].concerns]
@@ -119,23 +126,24 @@ def _of_rivals(average: Average) -> Diagnosis:
 
 
 def _level_fits(posterior: FittedPosterior) -> pd.DataFrame:
-    patient, levels = posterior.patient, posterior.patient.levels
-    below = [level.below_limit for level in levels]
-    columns = {
-        "Time": [level.time for level in levels],
-        "Hours since dose": [(patient.dosing.latest(x.moment) or [np.nan])[0] for x in levels],
-        "Level": [level.value for level in levels],
-        "Below limit": below,
-        "Fitted": posterior.fitted().mean(),
-        "Residual (SDs)": mean_residuals(posterior),
-    }
-    return pd.DataFrame(columns).drop(columns=[] if any(below) else "Below limit")
+    patient, rows = posterior.patient, []
+    fits = zip(patient.levels, posterior.fitted().values, residuals(posterior).values, strict=True)
+    for level, fitted, residual in fits:
+        since = (patient.dosing.latest(level.moment) or [np.nan])[0]
+        means = (mean_of(posterior._result(values)) for values in (fitted, residual))
+        rows.append(
+            dict(
+                zip(FITS, (level.time, since, level.value, level.below_limit, *means), strict=True)
+            )
+        )
+    frame = estimates_frame(rows).reindex(columns=FITS)
+    return frame if frame["Below limit"].any() else frame.drop(columns="Below limit")
 
 
 def _regions(posterior: FittedPosterior) -> pd.DataFrame:
     """Let a few hundred draws climb to their peaks, and count each draw with its nearest."""
     target, scores = Target(posterior.model, posterior.patient), posterior.sets.scores
-    mass: NDArray = np.ones(1)
+    region = np.zeros(len(posterior.weights), dtype=int)
     tops: Array = np.zeros((target.dimension, 1))
     if target.dimension and target.seen:
         scouts, centre = scores[:, resample(posterior.weights, SCOUTS)[0]].T, tops[:, 0]
@@ -145,27 +153,37 @@ def _regions(posterior: FittedPosterior) -> pd.DataFrame:
         if len(peaks.heights) > 1:
             spread = scouts.std(axis=0)
             nearest = scipy.spatial.KDTree(scouts / spread).query(scores.T / spread)[1]
-            mass = np.bincount(peaks.reached[nearest], posterior.weights, len(peaks.heights))
+            region = peaks.reached[nearest]
     values = target.sets(tops, None).at()
-    columns = {posterior.label(name): values[name] for name in posterior.model.random_effects}
-    frame = pd.DataFrame({"Probability": mass, **columns})[mass >= LEAST_REGION]
+    frame = estimates_frame(
+        {"Probability": mean_of(posterior._result(region == peak))}
+        | {posterior.label(name): values[name][peak] for name in posterior.model.random_effects}
+        for peak in range(tops.shape[1])
+    )
+    frame = frame[frame["Probability"] >= LEAST_REGION]
     return frame.sort_values("Probability", ascending=False, ignore_index=True)
 
 
 def _sensitivity(posterior: FittedPosterior) -> pd.DataFrame:
     names = posterior.model.random_effects
 
-    def medians(sd_factor: float) -> Array:
+    def medians(sd_factor: float) -> list[Estimate]:
         try:
             model = posterior.model.scaled(sd_factor=sd_factor)
             refit = fit(model, posterior.patient, allow_conflict=True)
         except ValueError:  # shows as a gap in the table, and fails the check
-            return np.full(len(names), np.nan)
-        return np.array([refit.parameter(name).median() for name in names])
+            return [Estimate(np.nan, 0)] * len(names)
+        return [quantile_of(refit.parameter(name), 0.5) for name in names]
 
-    stated = np.array([posterior.parameter(name).median() for name in names])
-    narrower, wider = medians(1 / WIDTH_FACTOR), medians(WIDTH_FACTOR)
-    sd = [posterior.eta(name).std() for name in names]
-    shift = np.abs(np.log([narrower / stated, wider / stated])).max(axis=0) / sd
-    columns = {"Narrower": narrower, "As stated": stated, "Wider": wider, "Shift (SDs)": shift}
-    return pd.DataFrame(columns, pd.Index(map(posterior.label, names), name="Parameter"))
+    rows = []
+    for name, narrower, wider in zip(
+        names, medians(1 / WIDTH_FACTOR), medians(WIDTH_FACTOR), strict=True
+    ):
+        stated, sd = quantile_of(posterior.parameter(name), 0.5), posterior.eta(name).std()
+        moved = np.abs(np.log(np.divide([narrower.value, wider.value], stated.value))).max()
+        shift = Estimate(moved / sd, np.hypot(stated.error, wider.error) / stated.value / sd)
+        rows.append(
+            {"Narrower": narrower, "As stated": stated, "Wider": wider, "Shift (SDs)": shift}
+        )
+    frame = estimates_frame(rows, pd.Index(map(posterior.label, names), name="Parameter"))
+    return frame.reindex(columns=["Narrower", "As stated", "Wider", "Shift (SDs)"])

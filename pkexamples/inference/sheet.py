@@ -11,6 +11,7 @@ so that :math:`v` is nearly standard normal everywhere. The density gains the fa
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pkexamples.inference.search import NUDGE, Terrain, differences
 from pkexamples.inference.weights import Density
@@ -46,7 +47,7 @@ class Sheet:
         middle, root, _ = self._middle(u := self.along.T @ scores)
         return np.vstack([u, (root.mT @ ((scores - middle).T @ self.across)[..., None])[..., 0].T])
 
-    def holds(self, points: Array) -> Array:
+    def holds(self, points: Array) -> NDArray[np.bool_]:
         """Mark the points that are on this sheet, and not on another fold or mode."""
         return np.abs(points[self.along.shape[1] :]).max(axis=0) < OFF_THE_SHEET
 
@@ -65,8 +66,8 @@ class Sheet:
         """Return the middle, the root of the precision across it, and the residuals there."""
         if u.shape[1] > POINTS_AT_ONCE:
             parts = map(self._middle, np.array_split(u, 1 + u.shape[1] // POINTS_AT_ONCE, axis=1))
-            middles, roots, residuals = zip(*parts, strict=True)
-            return np.hstack(middles), np.concatenate(roots), np.hstack(residuals)
+            middles, roots, misses = zip(*parts, strict=True)
+            return np.hstack(middles), np.concatenate(roots), np.hstack(misses)
         x, nudges = self.along @ u + self.start[:, None], np.insert(NUDGE * self.across, 0, 0, 1)
         for _ in range(STEPS):
             nudged = x[..., None] + nudges[:, None]

@@ -1,7 +1,7 @@
 """When a sample is good enough, and what to do if it isn't.
 
 Nearly every patient needs one round of importance sampling. If five won't do, and one thin `sheet`
-holds all the draws so far, that is flattened and sampled afresh. If that fails too, so does the fit.
+holds all the draws so far, that is flattened and sampled afresh. Failing that, the fit is refused.
 """
 
 from collections.abc import Callable, Iterable

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pkexamples.kinetics.pacing import Rates, advance
 from pkexamples.kinetics.steppers import apply, inverted
@@ -177,7 +178,7 @@ def _events(inputs: Sequence[Inputs], times: Array) -> list[Array]:
     # The first item orders events at equal times: a dose comes just before the end of its step.
     kinds: list[tuple] = [(2 * closes, times[:, None], 0, 0.0, 0.0, 0, closes)]
     for row, infused, step, start, duration, amount in inputs:
-        turn = 2 * step[:, None] - 1
+        turn: NDArray = 2 * step[:, None] - 1
         if infused:
             flow = amount / np.maximum(duration, SAME_TIME)
             kinds += [(turn, start, row, 0.0, flow, 1, -1)]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pkexamples.display import Output, Shown, table
-from pkexamples.display.tables import estimates_frame
+from pkexamples.display.errors import estimates_frame
 from pkexamples.distributions.estimates import median_and_interval
 from pkexamples.patient import Moment
 from pkexamples.posterior.curve import Curves, trace

@@ -20,7 +20,7 @@ class InPieces(Distribution):
     """The summaries of a row of `count` quantities, from those of its `pieces`."""
 
     count: int
-    pieces: Callable[[], Iterator[tuple[slice, Distribution]]]
+    pieces: Callable[[], Iterator[tuple[slice, Any]]]
 
     def mean(self) -> Summary:
         return self._joined(lambda piece: piece.mean())
@@ -57,7 +57,7 @@ class LongDraws(InPieces, Draws):
     @cached_property
     def values(self) -> Array:  # type: ignore[override]
         """Every draw at every time, which takes much memory."""
-        return np.concatenate([piece.values for _, piece in self.pieces()])  # type: ignore[attr-defined]
+        return np.concatenate([piece.values for _, piece in self.pieces()])
 
 
 class LongPredictive(InPieces, Predictive):

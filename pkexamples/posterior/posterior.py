@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pkexamples.display import Output, Shown, table
-from pkexamples.display.tables import estimates_frame
+from pkexamples.display.errors import estimates_frame
 from pkexamples.distributions import Draws
 from pkexamples.distributions.estimates import median_and_interval, moments
 from pkexamples.distributions.groups import NOT_SAMPLED

@@ -10,7 +10,7 @@ from pkexamples.inference import Diagnosis, FittedPosterior
 from pkexamples.patient import Patient
 from pkexamples.patient.frame import for_reading
 from pkexamples.reporting.page import Part
-from pkexamples.reporting.wording import counted, two_digits
+from pkexamples.reporting.wording import counted
 
 MOST_ROWS = 400
 
@@ -68,7 +68,7 @@ def parameters(posterior: FittedPosterior) -> list[Part]:
     usual = ", around which each occasion varies" if posterior.model.occasion_effects else ""
     return [
         f"Posterior medians and 90% credible intervals, under the latest covariates{usual}.",
-        table(posterior.summary()[["Median", "5%", "95%"]].map(two_digits)),
+        table(posterior.summary()[["Median", "5%", "95%"]], digits=2),
     ]
 
 

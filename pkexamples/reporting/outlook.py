@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
 from pkexamples import plots
 from pkexamples.decisions import Choice, value_of_level
 from pkexamples.decisions.choice import after_pause
 from pkexamples.decisions.regimens import describe
 from pkexamples.decisions.targets import Aim, Target
 from pkexamples.display import table
-from pkexamples.display.numbers import percent
+from pkexamples.display.errors import estimates_frame
+from pkexamples.display.numbers import percent, significant
 from pkexamples.distributions import Distribution
+from pkexamples.distributions.estimates import median_and_interval
 from pkexamples.inference import FittedPosterior
 from pkexamples.patient import Dose
 from pkexamples.posterior import Predictive
 from pkexamples.reporting.defaults import carried_on, sampling_times
 from pkexamples.reporting.page import Illustration, Part
-from pkexamples.reporting.wording import NOTICEABLE, two_digits, when
+from pkexamples.reporting.wording import NOTICEABLE, when
 from pkexamples.units import area_unit
 
 Section = tuple[str, list[Part]]
@@ -40,7 +40,8 @@ def unchanged(forecast: FittedPosterior, charted: Dose, target: Target | None) -
         f"{kind} at {when(patient, time)} ({unit})": draws
         for time, draws in zip(times, ahead, strict=True)
     }
-    median, low, high = _median_and_interval([*rows.values()][-1])
+    ends = median_and_interval(ahead[-1]).values()
+    median, low, high = (significant(value, 2, error=error) for value, error in ends)
     brief = f"{premise}, the {kind.lower()} at {when(patient, times[-1])} will be about "
     brief += f"{median} {unit} (90% interval {low} to {high})."
     rows[f"What a sample then would measure ({unit})"] = Predictive(ahead[-1], forecast.model.error)
@@ -57,12 +58,11 @@ def unchanged(forecast: FittedPosterior, charted: Dose, target: Target | None) -
         if (endless := exposure.auc.probability_above(1e300)) >= NOTICEABLE:
             brief += f" The chance that the concentration rises without end is {percent(endless)}."
 
-    ends = {name: _median_and_interval(values) for name, values in rows.items()}
-    frame = pd.DataFrame.from_dict(ends, "index", columns=["Median", "5%", "95%"])
+    frame = estimates_frame({"Forecast": name} | median_and_interval(x) for name, x in rows.items())
     start = times[-1] - LONGEST_PLOT
     figure = plots.forecast(forecast, start if start > patient.first_dose else None, times[-1])
     caption = "The median concentration, its 90% credible band, and the 90% band for a measurement."
-    return brief, [brief, table(frame.rename_axis("Forecast")), Illustration(figure, caption)]
+    return brief, [brief, table(frame, digits=2), Illustration(figure, caption)]
 
 
 def regimens(
@@ -72,8 +72,8 @@ def regimens(
     brief, best = choice.verdict, choice.table.head(SHOWN_REGIMENS)
     if choice.regimen:
         brief += f" It would start at {when(posterior.patient, choice.regimen[-1].time)}."
-    shown = best[["Regimen"]].join(best.filter(like="Median").map(two_digits))
-    shown["On target"] = best["P(within)"].map(percent)
+    shown = best.filter(regex="^(Regimen|Median)")
+    shown = shown.assign(**{"On target": best["P(within)"].map(percent)})
     (low, high), hours = searched["limits"], ", ".join(f"{x:g}" for x in searched["intervals"])
     scope = (
         f"The search ran from {low:g} to {high:g} mg in steps of {searched['step']:g}, every "
@@ -81,7 +81,12 @@ def regimens(
         f"target: {source}."
     )
     caption = "The chance of falling below, within and above the target."
-    return brief, [brief, scope, table(shown), Illustration(plots.regimens(best), caption)]
+    return brief, [
+        brief,
+        scope,
+        table(shown, digits=2),
+        Illustration(plots.regimens(best), caption),
+    ]
 
 
 def next_level(posterior: FittedPosterior, choice: Choice, target: Target) -> Section:
@@ -102,7 +107,3 @@ def next_level(posterior: FittedPosterior, choice: Choice, target: Target) -> Se
     premise += "cost for waiting."
     caption = "What one more level is expected to add to the chance of meeting the target."
     return brief, [brief, premise, Illustration(plots.value_of_level(values), caption)]
-
-
-def _median_and_interval(values: Distribution) -> list[str]:
-    return [two_digits(value) for value in values.quantile([0.5, 0.05, 0.95])]

@@ -1,6 +1,5 @@
-"""Times, counts and sampled numbers, as a report words them."""
+"""Times and counts, as a report words them."""
 
-from pkexamples.display.numbers import significant
 from pkexamples.patient import Patient
 from pkexamples.patient.frame import clock_time
 
@@ -18,8 +17,3 @@ def when(patient: Patient, hours: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Write "no levels", "1 level" or "2 levels"."""
     return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
-
-
-def two_digits(value: float) -> str:
-    """Write a sampled value to the two digits that its draws support."""
-    return significant(float(f"{value:.2g}") if abs(value) >= 100 else value, 2)
