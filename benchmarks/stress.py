@@ -1,7 +1,7 @@
 """Fit seeded random patients: count failures, and test the error estimate and the calibration.
 
 Run as ``python -m benchmarks.stress [PART ...]``, with parts from ``linear``, ``wider``,
-``occasions`` and ``refusals``.
+``tails``, ``occasions`` and ``refusals``.
 """
 
 import signal
@@ -14,13 +14,14 @@ import numpy as np
 from scipy import stats
 
 import pkexamples as pk
+from benchmarks.calls import MODEL, patient
 from pkexamples.inference.conflict import REFUSED_BELOW
 from tests.inference.random_patients import exercise, fit, gaps_in_sds, random_case
 from tests.inference.test_occasions import coverage
 from tests.inference.wider_patients import fit_and_rank, wider_case
 
 PATIENTS, LONG_RUNS = 2000, 150
-TIME_LIMIT = 30  # CPU seconds for one patient
+TIME_LIMIT = 120  # CPU seconds for one patient
 
 
 def spread(label, values):
@@ -97,6 +98,30 @@ def wider():
     calibration("forecasts", forecasts)
 
 
+def tails(patients=20, seeds=20):
+    """Hold tails of 1%, and a mean long after the last dose, to those of far longer runs."""
+
+    def quantities(posterior):
+        found = [posterior.parameter(name).values for name in MODEL.random_effects]
+        found += [posterior.auc(96, 120).values, *posterior.concentration([111, 120, 300]).values]
+        return pk.Draws(found, posterior.weights)
+
+    misses, late = [], []
+    for number in range(patients):
+        chart = patient(10, number % 5, seed=100 + number)
+        long = [quantities(pk.fit(MODEL, chart, seed=seeds + n, draws=2**18)) for n in range(4)]
+        low, high = np.mean([each.quantile([0.01, 0.99]) for each in long], axis=0)
+        for seed in range(seeds):
+            found = quantities(pk.fit(MODEL, chart, seed=seed))
+            misses += [*found.cdf(low) / 0.01 - 1, *found.probability_above(high) / 0.01 - 1]
+            late.append(found.mean()[-1] / np.mean([each.mean()[-1] for each in long]))
+    print(f"tails: {np.mean(np.abs(misses) <= 0.1):.2%} of {len(misses):,} are within a tenth")
+    spread("their relative error", np.abs(misses))
+    print(
+        f"  mean 8 days after the last dose: {min(late):.3f} to {max(late):.3f} of the long runs'"
+    )
+
+
 def occasions():
     level, area = coverage(1000)
     print(
@@ -135,6 +160,6 @@ def refusals(patients=10**7):
 
 
 if __name__ == "__main__":
-    for part in (linear, wider, occasions, refusals):
+    for part in (linear, wider, tails, occasions, refusals):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -92,8 +92,8 @@ def fit(
     seed : int
         The same seed gives the same result.
     draws : int
-        The least number of draws: a power of two, from 8,192. Models with more than three random
-        effects take more by themselves. Raise it only for more digits.
+        The least number of draws to make: a power of two, from 8,192. Models with more than three
+        random effects take more by themselves. Raise it only for more digits.
     allow_conflict : bool
         Whether to fit levels that the model can't explain, as a lesson might want to.
 

@@ -20,6 +20,7 @@ from pkexamples.inference.weights import Density, FitError, Sample, Sampling
 GOAL, PASSABLE, WORST = (0.008, 0.002), (0.01, 0.004), (0.03, 0.01)
 WITNESSES, MOST_ASTRAY = 1024, 0.003  # earlier draws, and the share that may be off the sheet
 MANY_DIMENSIONS = 32  # with more, flattening is so slow that it only serves to avoid a refusal
+KEPT_DRAWS = 2**16  # of a larger sample, most have next to no weight, and would slow forecasts
 Judge = Callable[[Sample], Sampling]
 Judged = tuple[Sample, Sampling]
 
@@ -27,7 +28,7 @@ Judged = tuple[Sample, Sampling]
 def best_sample(
     target: Density, found: Terrain, draws: int, rng: np.random.Generator, judge: Judge
 ) -> Judged:
-    """Return a sample of at least so many `draws`, and what the `judge` made of it."""
+    """Return a sample, from at least so many `draws`, and what the `judge` made of it."""
     sample, sampling = _first_good(rounds(target, found, draws, rng), judge, GOAL)
     enough = PASSABLE if target.dimension <= MANY_DIMENSIONS else WORST
     if not _within(sampling, enough):
@@ -44,6 +45,9 @@ def best_sample(
             f"{sampling.effective_draws:,.0f}. Check units, times and doses, and whether the "
             "residual error is too small or the variances too large"
         )
+    if len(sample.log_weights) > (most := max(draws, KEPT_DRAWS)):
+        sample = sample.resampled(most)
+        sampling = judge(sample)
     return sample, sampling
 
 

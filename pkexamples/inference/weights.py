@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from pkexamples.distributions.groups import Groups, standard_error
+from pkexamples.distributions.weighted import resample
 from pkexamples.validation import Array
 
 
@@ -44,6 +45,12 @@ class Sample(NamedTuple):
     def log_evidence(self) -> float:
         """Return the log of the average weight, which estimates the density's integral."""
         return float(logsumexp(self.log_weights) - np.log(len(self.log_weights)))
+
+    def resampled(self, count: int) -> "Sample":
+        """Return at most `count` of the points, picked by weight, with the same evidence."""
+        chosen, shares = resample(softmax(self.log_weights), count)
+        log_weights = np.log(shares * len(chosen)) + self.log_evidence()
+        return Sample(self.scores[:, chosen], log_weights, self.groups[chosen])
 
 
 @dataclass(frozen=True)

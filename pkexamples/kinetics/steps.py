@@ -22,7 +22,7 @@ from pkexamples.validation import Array
 Values = Mapping[str, Array]
 Indices = NDArray[np.intp]
 GROUP = 48  # doses that are worked on at once, so that a long chart needs no long arrays
-EXACT, FAIR, ROUGH = 1.0, 30.0, 2000.0  # slack: for a forecast, for a draw's weight, for a search
+EXACT, FAIR, ROUGH = 1.0, 100.0, 2000.0  # slack: for a forecast, for a draw's weight, for a search
 SIZE = "size of doses"  # among the values: a factor by which a draw's doses are multiplied
 SAME_TIME = 1e-9  # h: a lagged bolus that lands this close to a sample counts in it
 
