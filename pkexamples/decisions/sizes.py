@@ -12,7 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from pkexamples.kinetics import ParameterSets, Values
-from pkexamples.kinetics.sets import Draws, Periods
+from pkexamples.kinetics.sets import Chosen, Periods
 from pkexamples.kinetics.steps import SIZE, blocks
 from pkexamples.patient import Dose, Moment, Stage
 from pkexamples.posterior import Exposure
@@ -149,7 +149,7 @@ class Copies(ParameterSets):
         rows = [0, *(bisect(openings, opening) for opening in more)]
         acts = np.array([False, *(x >= self.since for x in more)] if self.since else [True])
 
-        def copied(draws: Draws) -> Values:
+        def copied(draws: Chosen) -> Values:
             draw, size = np.divmod(np.arange(self.count)[draws], len(self.sizes))
             own = {name: v[rows] if len(v) > 1 else v for name, v in values(draw).items()}
             return own | {SIZE: np.where(acts[:, None], self.sizes[size], 1.0)}

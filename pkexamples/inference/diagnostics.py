@@ -20,7 +20,8 @@ from pkexamples.inference.target import Target
 from pkexamples.validation import Array
 
 FITS = ["Time", "Hours since dose", "Level", "Below limit", "Fitted", "Residual (SDs)"]
-SCOUTS = 256  # draws that climb to their peaks
+# So many draws climb, for at most so many steps, to within this of a peak's log density.
+SCOUTS, SCOUT_STEPS, NEAR_PEAK = 256, 60, 0.005
 LEAST_REGION = 0.01
 WIDTH_FACTOR = 1.5  # how much the prior's SDs are narrowed and widened
 
@@ -148,7 +149,9 @@ def _regions(posterior: FittedPosterior) -> pd.DataFrame:
     if target.dimension and target.seen:
         scouts, centre = scores[:, resample(posterior.weights, SCOUTS)[0]].T, tops[:, 0]
         rough = np.zeros(len(scouts), dtype=bool)
-        peaks = climb(target, descend(target, scouts, centre, rough, 0.005, steps=60), centre)
+        peaks = climb(
+            target, descend(target, scouts, centre, rough, NEAR_PEAK, SCOUT_STEPS), centre
+        )
         tops = peaks.shapes.centres.T
         if len(peaks.heights) > 1:
             spread = scouts.std(axis=0)

@@ -11,7 +11,7 @@ from pkexamples.distributions.groups import NOT_SAMPLED, deal
 from pkexamples.distributions.sobol import even_normals
 from pkexamples.inference.checks import quick_checks
 from pkexamples.inference.conflict import Conflict, find_conflict
-from pkexamples.inference.importance import FEW_DIMENSIONS, MOST_DRAWS, first_search
+from pkexamples.inference.importance import FEW_DIMENSIONS, HANDFUL, MOST_DRAWS, first_search
 from pkexamples.inference.strategy import best_sample
 from pkexamples.inference.target import Target
 from pkexamples.inference.weights import Sample, Sampling, assess
@@ -159,10 +159,10 @@ def _enough_draws(target: Target) -> int:
     dimension = target.dimension
     if dimension > FEW_DIMENSIONS:
         return 8 * DRAWS
-    if dimension > 4 or target.model.occasion_effects:
+    if dimension > HANDFUL or target.model.occasion_effects:
         return 4 * DRAWS
     # The prior's own draws put fewer in its tails than a widened mixture does.
-    return 2 * DRAWS if dimension > (3 if target.seen else 2) else DRAWS
+    return 2 * DRAWS if dimension > HANDFUL - (1 if target.seen else 2) else DRAWS
 
 
 def _judged(target: Target, sample: Sample) -> Sampling:

@@ -25,27 +25,31 @@ from pkexamples.validation import Array
 
 EFFORT = (1, 1, 2, 4, 16)  # each round's draws, over the first's
 PILOT, MOST_DRAWS = 2**11, 2**18
+PILOT_GROWTH = 4  # in many dimensions, further pilots follow, each so many times as large
 NEGLIGIBLE = 15.0  # a region this far below the best in log mass is left out
 
 # With more dimensions than this, points along a ridge are too far apart to cover it.
 FEW_DIMENSIONS = 8
+HANDFUL = 4  # of dimensions, in which starts and draws are plentiful
 STARTS, WIDER_SEARCH = 64, 4  # and how many times as many, for a posterior that needs two rounds
 ALIKE_FOUND, ALIKE_FITTED = 0.5, 2.5  # Kullback-Leibler divergences within which components merge
-MAX_COMPONENTS, LEAST_SHARE = 120, 1e-6
+MAX_COMPONENTS, LEAST_SHARE = 120, 1e-6  # the smallest components beyond these are dropped
 
 NEWCOMERS, NEWCOMERS_SHARE = (8, 32), 0.2  # components added after the pilot, and after a round
 OVERLOOKED, OVERLOOKED_SHARE = 5, 0.1  # times the mean weight that marks a region as overlooked
 NET_SHARE, PRIOR_IN_NET = 0.03, 1e-3  # the safety net: the overall shape, widened, and the prior
-WIDER, WIDER_NET = 0.7, 2.0  # the shares added to covariances, in up to four dimensions
+WIDER, WIDER_NET = 0.7, 2.0  # the shares added to covariances, in a handful of dimensions
+LEAST_BATCHES, BATCHES_EACH = 64, 4  # in all, and on average for each component
 MINOR_BIAS = 0.7  # batches go by this power of the shares, which favours minor components
 FLATTEN, POINTS_PER_DIMENSION = 0.7, 30  # weights are flattened until so many points count
-EM_STEPS, EM_POINTS, POINTS_PER_ENTRY = 2, 2**13, 8
+MOST_FLATTENINGS, FLAT_SHARE = 40, 1 / 8  # or this share of all, if that is fewer
+EM_STEPS, EM_POINTS, POINTS_PER_ENTRY = 2, 2**13, 8  # refits; the points that they use
 
 
 def first_search(target: Density, rng: np.random.Generator, times: int = 1) -> Terrain:
     """Search for the modes and ridges, with more starts where there is more room to hide."""
     ridges = target.dimension <= FEW_DIMENSIONS
-    starts = STARTS if target.dimension < 5 else 2 * STARTS if ridges else STARTS // 2
+    starts = STARTS if target.dimension <= HANDFUL else 2 * STARTS if ridges else STARTS // 2
     return explore(target, times * starts, rng, np.zeros(target.dimension), along_ridges=ridges)
 
 
@@ -55,7 +59,8 @@ def rounds(
     """Yield ever better and larger samples."""
     used, sample = _draw(target, _first_proposal(target, found), PILOT, rng)
     while (count := len(sample.log_weights)) < min(_shaping_points(target), draws // 2):
-        used, sample = _draw(target, _improved(target, used, sample, NEWCOMERS[0]), 4 * count, rng)
+        proposal = _improved(target, used, sample, NEWCOMERS[0])
+        used, sample = _draw(target, proposal, PILOT_GROWTH * count, rng)
     for number, effort in enumerate(EFFORT):
         proposal = _improved(target, used, sample, NEWCOMERS[number > 0])
         if number == 1:  # a posterior that needs a second round may hide more regions
@@ -85,7 +90,7 @@ def _margin(target: Density, share: float = WIDER) -> float:
 
     In many dimensions it also wastes more draws, so there the margin shrinks.
     """
-    return 1 + share * min(1, 4 / target.dimension)
+    return 1 + share * min(1, HANDFUL / target.dimension)
 
 
 def _draw(
@@ -97,7 +102,8 @@ def _draw(
     net = proposal.pooled().widened(_margin(target, WIDER_NET)).joined(prior, PRIOR_IN_NET)
     proposal = proposal.joined(net, NET_SHARE)
 
-    batches = max(64, 2 ** (4 * len(proposal) - 1).bit_length())  # Sobol points come in twos
+    # Sobol points are most even in runs whose length is a power of two.
+    batches = max(LEAST_BATCHES, 2 ** (BATCHES_EACH * len(proposal) - 1).bit_length())
     claims = np.cumsum(proposal.shares**MINOR_BIAS)
     spare = np.round(claims / claims[-1] * (batches - len(proposal)))
     counts = 1 + np.diff(spare, prepend=0).astype(int)
@@ -125,9 +131,9 @@ def _improved(target: Density, proposal: Mixture, sample: Sample, newcomers: int
 
 def _flattened(log_weights: Array, points: int) -> Array:
     """While a few draws hold all the weight, learn from a lower power of the weights."""
-    for power in FLATTEN ** np.arange(40):
+    for power in FLATTEN ** np.arange(MOST_FLATTENINGS):
         weights = softmax(power * log_weights)
-        if effective_size(weights) > min(points, len(weights) / 8):
+        if effective_size(weights) > min(points, FLAT_SHARE * len(weights)):
             break
     return weights
 

@@ -17,6 +17,9 @@ STEP = 3e-4  # for finite differences, in posterior SDs
 STRIDES = 2.0 ** np.array([2, 1, 0, -1, -2, -3, -5, -7, -9, -12])  # tried along each Newton step
 MAX_STEPS = 1000  # a thin curved ridge takes hundreds
 LEAST_GAIN = 1e-9  # in log density, for a step to be worth another
+PATH_POINTS = 33  # between two tops, to look for a dip
+# At most so many creases, this close to the best log density, get a simplex of this size in SDs.
+CREASES, NEAR_TOP, SIMPLEX = 3, 0.5, 0.05
 FLAT = 1e-3  # a slope, a bend or a dip in the log density that counts as none
 
 
@@ -39,7 +42,7 @@ def climb(target: Density, near: Terrain, centre: Array) -> Peaks:
     order = np.argsort(-heights, kind="stable")
     for rank, low in enumerate(order[1:], start=1):
         higher = order[:rank][leaders[order[:rank]] == order[:rank]]
-        along = np.linspace(0, 1, 33)[1:, None] ** 2
+        along = np.linspace(0, 1, PATH_POINTS)[1:, None] ** 2
         paths = shapes.centres[low] + along * (shapes.centres[higher, None] - shapes.centres[low])
         joined = _height(target, paths, centre).min(axis=1) > heights[low] - FLAT
         if joined.any():
@@ -80,8 +83,10 @@ def _polish(target: Density, shapes: Mixture, centre: Array) -> tuple[Mixture, A
         return -float(_height(target, point, centre))
 
     # A slope that remains means a crease, as where a lag ends right at a sample.
-    for stuck in np.flatnonzero((steepness > FLAT) & (heights > heights.max() - 0.5))[:3]:
-        simplex = points[stuck] + 0.05 * np.vstack([0 * centre, shapes.roots[stuck].T])
+    for stuck in np.flatnonzero((steepness > FLAT) & (heights > heights.max() - NEAR_TOP))[
+        :CREASES
+    ]:
+        simplex = points[stuck] + SIMPLEX * np.vstack([0 * centre, shapes.roots[stuck].T])
         options: Any = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-8, "adaptive": True}
         top = scipy.optimize.minimize(depth, points[stuck], method="Nelder-Mead", options=options)
         points[stuck], heights[stuck], scales[stuck] = top.x, -top.fun, shapes.scales[stuck]

@@ -16,9 +16,9 @@ from pkexamples.patient import Moment, Patient
 from pkexamples.validation import Array, finite, together
 
 NUMBERS_IN_MEMORY = 2**21  # in each array of a solution; more draws are taken in blocks
-Draws = slice | Indices
+Chosen = slice | Indices
 #: The moments that open each period but the first, and the values for any choice of draws.
-Periods = tuple[Sequence[Moment], Callable[[Draws], Values]]
+Periods = tuple[Sequence[Moment], Callable[[Chosen], Values]]
 
 
 @dataclass(frozen=True, eq=False)

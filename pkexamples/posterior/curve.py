@@ -118,4 +118,4 @@ def _scouts(sets: ParameterSets) -> Indices | None:
     if sets.count <= SCOUTS or any(np.ptp(values[name]) for name in timing if name in values):
         return None
     extremes = [pick(draws) for draws in values.values() for pick in (np.argmin, np.argmax)]
-    return np.union1d(np.linspace(0, sets.count - 1, SCOUTS).astype(int), extremes)
+    return np.union1d(np.random.default_rng(0).integers(sets.count, size=SCOUTS), extremes)
