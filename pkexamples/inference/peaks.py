@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from pkexamples.inference.importance import ALIKE_FOUND
 from pkexamples.inference.mixture import Mixture
-from pkexamples.inference.search import FIRST_RADIUS, Terrain
+from pkexamples.inference.search import FIRST_RADIUS, Terrain, survey
 from pkexamples.inference.weights import Density
 from pkexamples.validation import Array
 
 STEP = 3e-4  # for finite differences, in posterior SDs
 STRIDES = 2.0 ** np.array([2, 1, 0, -1, -2, -3, -5, -7, -9, -12])  # tried along each Newton step
-MAX_STEPS = 1000  # a thin curved ridge takes hundreds
+USUAL_STEPS, MAX_STEPS = 10, 1000
 LEAST_GAIN = 1e-9  # in log density, for a step to be worth another
 PATH_POINTS = 33  # between two tops, to look for a dip
 # At most so many creases, this close to the best log density, get a simplex of this size in SDs.
@@ -62,8 +62,10 @@ def _polish(target: Density, shapes: Mixture, centre: Array) -> tuple[Mixture, A
     """Run Newton's method, which unlike Gauss-Newton stays quick when levels fit badly."""
     points, scales, heights = shapes.centres.copy(), shapes.scales.copy(), np.zeros(len(shapes))
     active, steepness = np.arange(len(shapes)), np.zeros(len(shapes))
-    for _ in range(MAX_STEPS):
+    for step in range(MAX_STEPS):
         roots = shapes.roots[active]
+        if step >= USUAL_STEPS:  # so on a thin curved ridge, which has turned since the start
+            roots = Mixture.around(points[active], survey(target, points[active]).precision).roots
         here, slope, curvature = _derivatives(target, points[active], roots, centre)
         bends, axes = np.linalg.eigh(-curvature)
         axes_out = roots @ axes / np.maximum(np.abs(bends), FLAT)[:, None]

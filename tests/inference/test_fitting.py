@@ -202,6 +202,7 @@ def test_a_thin_curved_sheet_is_fitted_and_not_refused():
     )
     patient = pk.Patient([pk.Dose(0, 500)], [pk.Level(12, level)])
     fits = [pk.fit(model, patient, seed=seed) for seed in (1, 2, 3)]
+    assert pk.find_map(model, patient, scale="log").other_modes == ()
 
     eta = np.random.default_rng(0).normal(0, np.sqrt(0.8), (3, 1_000_000))
     cl, v, ka = np.array([[4], [30], [1]]) * np.exp(eta)
