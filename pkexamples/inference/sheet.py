@@ -52,9 +52,9 @@ class Sheet:
         return np.abs(points[self.along.shape[1] :]).max(axis=0) < OFF_THE_SHEET
 
     def log_density(self, scores: Array) -> Array:
-        """Return the log density at points, and keep the scores that they stand for as `latest`."""
-        self.latest, log_thickness, _ = self.scores(scores)
-        return self.target.log_density(self.latest) + log_thickness
+        """Return the log density at points."""
+        found, log_thickness, _ = self.scores(scores)
+        return self.target.log_density(found) + log_thickness
 
     def misfit(self, scores: Array) -> tuple[Array, Array]:
         """Return the cost and the residuals, beside those of a standard normal prior on points."""

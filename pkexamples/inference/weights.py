@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
 from pkexamples.distributions.groups import Groups, standard_error
@@ -51,6 +52,15 @@ class Sample(NamedTuple):
         chosen, shares = resample(softmax(self.log_weights), count)
         log_weights = np.log(shares * len(chosen)) + self.log_evidence()
         return Sample(self.scores[:, chosen], log_weights, self.groups[chosen])
+
+
+def joined(*parts: tuple[Sample, NDArray[np.bool_]]) -> Sample:
+    """Join samples of one density, each of which gives the points marked as in its own region."""
+    kept = [
+        (x.scores[:, own], x.log_weights[own] - np.log(len(own)), x.groups[own]) for x, own in parts
+    ]
+    scores, log_masses, groups = map(np.hstack, zip(*kept, strict=True))
+    return Sample(scores, log_masses + np.log(len(groups)), groups)
 
 
 @dataclass(frozen=True)

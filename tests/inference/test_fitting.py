@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import pkexamples as pk
-from pkexamples.inference import importance, sheet
-from tests.inference.exact_cases import load
+from pkexamples.inference import importance, sheet, strategy
+from tests.inference.exact_cases import errors_in_sds, load
 
 # With only F uncertain and lognormal error, log F has a normal posterior.
 PRIOR_VARIANCE, LOG_SD, TIMES, LEVELS = 0.3, 0.2, np.array([1.0, 6.0]), np.array([14.0, 7.0])
@@ -240,3 +240,11 @@ def test_many_occasions_against_quadrature():
     assert posterior.parameter("V").mean() == pytest.approx(mean, abs=0.02 * sd)
     assert posterior.parameter("V").std() == pytest.approx(sd, rel=0.02)
     assert posterior.log_evidence == pytest.approx(np.log(mass.sum()) - logs.sum(), abs=0.02)
+
+
+def test_what_lies_off_a_flattened_sheet_still_counts(monkeypatch):
+    """Flip-flop kinetics has two modes, and the sheet runs through one of them."""
+    model, patient = load("flip_flop_1")
+    monkeypatch.setattr(strategy, "PATCHY", 1.0)  # so that every fit turns to the sheet
+    posterior = pk.fit(model, patient)
+    assert np.abs(errors_in_sds("flip_flop_1", posterior)).max() < 0.05
