@@ -13,7 +13,7 @@ from pkexamples.kinetics.steps import blocks
 from pkexamples.posterior.predictive import Errors, Predictive
 from pkexamples.validation import Array
 
-MOST_NUMBERS, PIECE = 2**24, 2**23  # times by draws: held whole; and in each piece
+MOST_NUMBERS, PIECE = 2**24, 2**22  # times by draws: held whole; and in each piece
 
 
 class InPieces(Distribution):

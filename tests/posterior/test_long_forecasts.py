@@ -35,8 +35,8 @@ def test_every_summary_of_a_long_forecast():
 def test_its_memory_does_not_grow_with_the_times():
     tracemalloc.start()
     try:
-        PRIOR.concentration(np.linspace(1, 30, 12_000)).mean()  # 786 MB, if held whole
+        PRIOR.concentration(np.linspace(1, 30, 5000)).mean()  # 328 MB, if held whole
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 350e6
+    assert peak < 200e6
