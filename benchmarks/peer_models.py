@@ -20,7 +20,7 @@ import pkexamples as pk
 # Each peer's usual settings: those of emcee's tutorial, and nutpie's defaults with four chains.
 WALKERS, STEPS, BURN_IN = 32, 5000, 500
 CHAINS = 4
-RUNGE_KUTTA_STEP = 3  # h
+RUNGE_KUTTA_STEP, FIRST_STEPS = 3, [0.1, 0.3, 0.7, 1.5]  # h; finer while the level passes Km
 
 
 def pair_up(doses, times):
@@ -100,7 +100,7 @@ def saturable(doses, times):
 
     The depot has a closed form, so only the drug eliminated is integrated, which is smooth.
     """
-    grid = np.union1d(np.arange(0, times.max(), RUNGE_KUTTA_STEP), times)
+    grid = np.union1d(np.arange(0, times.max(), RUNGE_KUTTA_STEP), [*FIRST_STEPS, *times])
     lengths, nodes = np.diff(grid), np.sort(np.r_[grid, grid[:-1] + np.diff(grid) / 2])
     start, _, time, amounts = pair_up(doses, nodes)
 
