@@ -24,7 +24,8 @@ def deal(counts: Iterable[int]) -> Groups:
 
 def standard_error(terms: Array, groups: Groups) -> float:
     """Return the standard error of the sum of `terms`, each a weight times a deviation."""
-    sums = np.bincount(groups, terms)[NOT_SAMPLED + 1 :]
+    runs = np.append(0, 1 + np.flatnonzero(groups[1:] != groups[:-1]))
+    sums = np.bincount(groups[runs], np.add.reduceat(terms, runs))[NOT_SAMPLED + 1 :]
     if (count := len(sums)) < 2:
         return 0.0
     spread = sums - sums.sum() / count

@@ -213,3 +213,10 @@ def resample(weights: Array, count: int) -> tuple[NDArray[np.intp], Array]:
     picks = np.searchsorted(cumulative, places * cumulative[-1])
     chosen, times = np.unique(picks, return_counts=True)
     return chosen, times / count
+
+
+def log_sum(logs: Array) -> float:
+    """Return SciPy's ``logsumexp`` of a list, without its overhead, which exceeds the work."""
+    if (top := float(logs.max())) == -np.inf:
+        return top
+    return top + float(np.log(np.exp(logs - top).sum()))

@@ -11,9 +11,10 @@ from itertools import groupby, takewhile
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from pkexamples.distributions import Draws
+from pkexamples.distributions.weighted import log_sum
 from pkexamples.inference import ConflictError, average, fit
 from pkexamples.inference.modes import running_maps
 from pkexamples.inference.weights import effective_size
@@ -111,8 +112,8 @@ def _from_draws(posterior: Posterior, stretch: Samples, learns: bool) -> Iterato
         if log_weights.max() == -np.inf or effective_size(weights := softmax(log_weights)) < least:
             return
         pairs = [_forecast(posterior, weights, level, next(rows)) for level in levels]
-        total = logsumexp(log_weights)
-        yield [(forecast, logsumexp(log_weights + terms) - total) for forecast, terms in pairs]
+        total = log_sum(log_weights)
+        yield [(forecast, log_sum(log_weights + terms) - total) for forecast, terms in pairs]
         if learns:
             log_weights = log_weights + sum(terms for _, terms in pairs)
 

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import joblib  # type: ignore[import-untyped]
 import pandas as pd
 from numpy.typing import ArrayLike
 from tqdm import tqdm
@@ -69,6 +68,8 @@ def sequential_forecasts(
     >>> pk.sequential_forecasts(model, {"1": patient}, progress=False)["Method"].tolist()[:3]
     ['Prior', 'MAP plug-in', 'Posterior']
     """
+    import joblib  # type: ignore[import-untyped]
+
     inside_unit_interval("probability", number("probability", probability))
     if isinstance(model, Average):
         prior = model.prior_probabilities if prior is None else prior

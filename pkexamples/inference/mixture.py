@@ -65,8 +65,11 @@ class Mixture:
         claims *= weights / claims.sum(axis=0)
         dimension, mass = len(points), claims.sum(axis=1) + TINY
         squared, means = np.einsum("ij,ij->i", claims, claims), claims @ points.T / mass[:, None]
-        claimed = (claims[:, None] * points).reshape(-1, len(weights))
-        squares = (claimed @ points.T).reshape(self.scales.shape) / mass[:, None, None]
+        if len(self) > dimension:  # the same sums, by way of the smaller array
+            sums = claims @ (points[:, None] * points).reshape(-1, len(weights)).T
+        else:
+            sums = (claims[:, None] * points).reshape(-1, len(weights)) @ points.T
+        squares = sums.reshape(self.scales.shape) / mass[:, None, None]
         spread = squares - means[:, :, None] * means[:, None, :] + 1e-12 * np.eye(dimension)
         # A component keeps its old shape until more points speak for it than it has unknowns.
         support = mass**2 / (squared + TINY)

@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from pkexamples.distributions.groups import Groups, standard_error
-from pkexamples.distributions.weighted import resample
+from pkexamples.distributions.weighted import log_sum, resample
 from pkexamples.validation import Array
 
 
@@ -45,7 +45,7 @@ class Sample(NamedTuple):
 
     def log_evidence(self) -> float:
         """Return the log of the average weight, which estimates the density's integral."""
-        return float(logsumexp(self.log_weights) - np.log(len(self.log_weights)))
+        return float(log_sum(self.log_weights) - np.log(len(self.log_weights)))
 
     def resampled(self, count: int) -> "Sample":
         """Return at most `count` of the points, picked by weight, with the same evidence."""
