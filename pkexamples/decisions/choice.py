@@ -144,9 +144,11 @@ def choose_regimen(
         options = [(replace(x, time=max(x.time, first + (x.interval or 0))),) for (x,) in options]
     judge = partial(_judged, aim=aim, window=window, like=like, least=acceptable)
     most, few, slack = SCREENING[doses_add_up(posterior)]
-    ranked = judge(posterior._thinned(few, slack) if len(options) > most else posterior, options)
     if len(options) > most:
+        ranked = judge(posterior._thinned(few, slack), options)
         ranked[:SHOWN] = judge(posterior, [doses for doses, _ in ranked[:SHOWN]])
+    else:
+        ranked = judge(posterior, options)
     options, frame = [doses for doses, _ in ranked], estimates_frame(row for _, row in ranked)
     best = frame.iloc[0]
     regimen, good = options[0], bool(best["P(within)"] >= acceptable)

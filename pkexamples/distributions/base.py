@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pkexamples.distributions.weighted import Draws
 
 TIE = 1e-12  # probabilities this close are equal but for rounding
-LARGEST = 1e300  # stands in for infinity, where a difference is taken
+LARGEST = 1e300  # stands in for infinity, where a finite number is needed
 Summary = Any  # a float for one quantity, and an array for several, such as several times
 
 

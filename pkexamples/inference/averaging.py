@@ -20,7 +20,7 @@ from pkexamples.patient import Level, Patient
 from pkexamples.patient.chart import in_order
 from pkexamples.population import PopulationModel
 from pkexamples.posterior import PlugIn, Posterior
-from pkexamples.posterior.predictive import Errors
+from pkexamples.posterior.predictive import ErrorModels
 from pkexamples.units import same_unit
 from pkexamples.validation import dictionary, sum_to_one
 
@@ -104,7 +104,7 @@ class Average(Posterior):
             self, rivals=rivals, sets=rivals[max(rivals, key=self.probabilities.__getitem__)].sets
         )
 
-    def _errors(self) -> Errors:
+    def _errors(self) -> ErrorModels:
         errors = [error for rival in self.rivals.values() for _, error in rival._errors()]
         ends = np.cumsum([0, *(sets.count for sets in self._all_sets())]).tolist()
         return list(zip(map(slice, ends, ends[1:]), errors, strict=True))

@@ -62,11 +62,8 @@ class Diagnosis(Shown):
         titles = "Checks", "Fit of each level", "Regions", "Medians under other priors"
         frames = self.checks, self.levels, self.regions, self.sensitivity
         for title, frame in zip(titles, frames, strict=True):
-            parts += (
-                [f"{title}:", table(frame, digits=2 if frame is self.checks else 3)]
-                if len(frame)
-                else []
-            )
+            if len(frame):
+                parts += [f"{title}:", table(frame, digits=2 if frame is self.checks else 3)]
         return parts
 
 
@@ -132,11 +129,8 @@ def _level_fits(posterior: FittedPosterior) -> pd.DataFrame:
     for level, fitted, residual in fits:
         since = (patient.dosing.latest(level.moment) or [np.nan])[0]
         means = (mean_of(posterior._result(values)) for values in (fitted, residual))
-        rows.append(
-            dict(
-                zip(FITS, (level.time, since, level.value, level.below_limit, *means), strict=True)
-            )
-        )
+        cells = level.time, since, level.value, level.below_limit, *means
+        rows.append(dict(zip(FITS, cells, strict=True)))
     frame = estimates_frame(rows).reindex(columns=FITS)
     return frame if frame["Below limit"].any() else frame.drop(columns="Below limit")
 

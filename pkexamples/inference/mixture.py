@@ -122,15 +122,20 @@ class Mixture:
         return np.linalg.inv(self.roots)
 
     @cached_property
+    def _standardising(self) -> Array:
+        """The rows that take a point, with a one below it, to its place in each component's SDs."""
+        roots = self._inverse_roots
+        moves = np.concatenate([roots, -roots @ self.centres[..., None]], axis=2)
+        return moves.reshape(-1, moves.shape[2])
+
+    @cached_property
     def _log_heights(self) -> Array:
         widths = np.sqrt(2 * np.pi) * self.roots.diagonal(axis1=1, axis2=2)
         return np.log(self.shares) - np.log(widths).sum(axis=1)
 
     def _squared_distances(self, points: Array) -> Array:
         """Return each point's distance from each component, in its SDs, and squared."""
-        roots = self._inverse_roots
-        moves = np.concatenate([roots, -roots @ self.centres[..., None]], axis=2)
-        standard = moves.reshape(-1, len(points) + 1) @ np.vstack([points, np.ones(len(points.T))])
+        standard = self._standardising @ np.vstack([points, np.ones(len(points.T))])
         standard = standard.reshape(len(self), *points.shape)
         return np.einsum("kdn,kdn->kn", standard, standard)
 

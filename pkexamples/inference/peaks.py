@@ -85,9 +85,8 @@ def _polish(target: Density, shapes: Mixture, centre: Array) -> tuple[Mixture, A
         return -float(_height(target, point, centre))
 
     # A slope that remains means a crease, as where a lag ends right at a sample.
-    for stuck in np.flatnonzero((steepness > FLAT) & (heights > heights.max() - NEAR_TOP))[
-        :CREASES
-    ]:
+    creased = (steepness > FLAT) & (heights > heights.max() - NEAR_TOP)
+    for stuck in np.flatnonzero(creased)[:CREASES]:
         simplex = points[stuck] + SIMPLEX * np.vstack([0 * centre, shapes.roots[stuck].T])
         options: Any = {"initial_simplex": simplex, "xatol": 1e-5, "fatol": 1e-8, "adaptive": True}
         top = scipy.optimize.minimize(depth, points[stuck], method="Nelder-Mead", options=options)

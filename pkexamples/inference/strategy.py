@@ -81,12 +81,14 @@ def _along_sheet(
 
 def _first_good(samples: Iterable[Sample], judge: Judge, goal: Limits, enough: Limits) -> Judged:
     """Return the first sample to meet the goal, or to be enough at full size; or the worthiest."""
-    tried: list[Judged] = []
+    best: Judged | None = None
     for sample in samples:
         if _within(sampling := judge(sample), goal if sampling.draws < MOST_DRAWS else enough):
             return sample, sampling
-        tried = [max([*tried, (sample, sampling)], key=lambda each: each[1].effective_draws)]
-    return tried[0]
+        if best is None or sampling.effective_draws > best[1].effective_draws:
+            best = sample, sampling
+    assert best is not None
+    return best
 
 
 def _within(sampling: Sampling, limits: Limits) -> bool:

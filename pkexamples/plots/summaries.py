@@ -10,6 +10,7 @@ import scipy
 
 from pkexamples.display.numbers import percent
 from pkexamples.distributions import Discrete, Distribution, Draws, Lognormal
+from pkexamples.distributions.base import LARGEST
 from pkexamples.plots.style import (
     BAND_OPACITY,
     COLORS,
@@ -77,7 +78,7 @@ def prior_and_posterior(
 def _draw(ax: Any, quantity: Distribution, role: str, label: str | None = None) -> None:
     if np.ndim(quantity.median()):
         raise ValueError("quantity must be a single one; ask for one time")
-    if (bounded := quantity.cdf(1e300)) < 0.01:
+    if (bounded := quantity.cdf(LARGEST)) < 0.01:
         raise ValueError("quantity is infinite for nearly all draws, so there is nothing to draw")
     low, high = quantity.quantile([0.0002, 0.9998 * bounded])
     if bounded < 1 - 1e-9:

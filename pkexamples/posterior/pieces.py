@@ -10,7 +10,7 @@ from pkexamples.distributions import Distribution, Draws
 from pkexamples.distributions.base import Summary
 from pkexamples.distributions.groups import Groups
 from pkexamples.kinetics.steps import blocks
-from pkexamples.posterior.predictive import Errors, Predictive
+from pkexamples.posterior.predictive import ErrorModels, Predictive
 from pkexamples.validation import Array
 
 MOST_NUMBERS, PIECE = 2**24, 2**22  # times by draws: held whole; and in each piece
@@ -63,7 +63,7 @@ class LongDraws(InPieces, Draws):
 class LongPredictive(InPieces, Predictive):
     """The measurements around `LongDraws`."""
 
-    def __init__(self, structural: LongDraws, errors: Errors) -> None:
+    def __init__(self, structural: LongDraws, errors: ErrorModels) -> None:
         self.structural, self.error, self._errors = structural, errors[0][1], errors
         self.count = structural.count
         self.pieces = lambda: ((part, Predictive(x, errors)) for part, x in structural.pieces())

@@ -23,7 +23,7 @@ from pkexamples.patient.chart import in_order
 from pkexamples.posterior.forecaster import Forecaster, pick
 from pkexamples.posterior.pieces import MOST_NUMBERS, LongDraws, LongPredictive
 from pkexamples.posterior.plug_in import PlugIn, SummarySet
-from pkexamples.posterior.predictive import Errors, Predictive
+from pkexamples.posterior.predictive import ErrorModels, Predictive
 from pkexamples.residual import ErrorModel
 from pkexamples.validation import Array, finite, number, one_of, settle, sum_to_one
 
@@ -213,7 +213,7 @@ class Posterior(Forecaster, Shown):
             return LongDraws(values, times[0].size, self.weights, self.groups)
         return self._result(values(...))
 
-    def _errors(self) -> Errors:
+    def _errors(self) -> ErrorModels:
         """Return each error model, with the draws that it is for."""
         if not isinstance(self.error, ErrorModel):
             raise ValueError("error: levels and measurements need an error model")

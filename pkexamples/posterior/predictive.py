@@ -13,7 +13,7 @@ from pkexamples.posterior.blend import MANY_DRAWS, Blend, Part
 from pkexamples.residual import ErrorModel
 from pkexamples.validation import Array, finite
 
-Errors = list[tuple[slice, ErrorModel]]  # each with the draws that it is for
+ErrorModels = list[tuple[slice, ErrorModel]]  # each with the draws that it is for
 DRAWS_PER_PEAK = 30  # among many draws, a bump made of fewer is sampling noise
 MAPPED_DRAWS = 2**16
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, whatever their number
@@ -39,7 +39,7 @@ class Predictive(Distribution):
     [4.0, 8.0]
     """
 
-    def __init__(self, structural: Draws, error: ErrorModel | Errors) -> None:
+    def __init__(self, structural: Draws, error: ErrorModel | ErrorModels) -> None:
         self._errors = error if isinstance(error, list) else [(slice(None), error)]
         self.structural, self.error = structural, self._errors[0][1]
         if not isinstance(structural, Draws) or not isinstance(self.error, ErrorModel):

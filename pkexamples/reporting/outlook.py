@@ -12,6 +12,7 @@ from pkexamples.display import table
 from pkexamples.display.errors import estimates_frame
 from pkexamples.display.numbers import percent, significant
 from pkexamples.distributions import Distribution
+from pkexamples.distributions.base import LARGEST
 from pkexamples.distributions.estimates import median_and_interval
 from pkexamples.inference import FittedPosterior
 from pkexamples.patient import Dose
@@ -55,7 +56,7 @@ def unchanged(forecast: FittedPosterior, charted: Dose, target: Target | None) -
             aim = Aim(target, None)
             chance = percent(float(forecast.weights @ aim.within(aim.measure(exposure))))
             brief += f" Its chance of meeting the target at steady state is {chance}."
-        if (endless := exposure.auc.probability_above(1e300)) >= NOTICEABLE:
+        if (endless := exposure.auc.probability_above(LARGEST)) >= NOTICEABLE:
             brief += f" The chance that the concentration rises without end is {percent(endless)}."
 
     frame = estimates_frame({"Forecast": name} | median_and_interval(x) for name, x in rows.items())
